@@ -1,0 +1,22 @@
+"""Neural temporal point processes: from a file of timestamps to a checked forecast."""
+
+from importlib import import_module
+from typing import Any
+
+# Each name is imported on first use, so that reading a file never waits for TensorFlow.
+_MODULES = {
+    "Events": "tf_tpp.events",
+    "InputError": "tf_tpp.errors",
+    "read_events": "tf_tpp.reading",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'tf_tpp' has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
