@@ -1,0 +1,115 @@
+"""Where runs execute: worker processes on this machine, or a Dask cluster. Both hand back standard futures."""
+
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from tf_tpp.errors import InputError
+
+WORKERS_PER_GPU = 2
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[..., Future]
+    capacity: Callable[[], int]  # how many runs to have in flight now
+
+
+def visible_gpus() -> list[str]:
+    if not shutil.which("nvidia-smi"):
+        return []
+    listing = subprocess.run(
+        ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"], capture_output=True, text=True
+    )
+    if listing.returncode:
+        return []
+    chosen = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(listing.stdout.split()))
+    return [gpu for gpu in chosen.split(",") if gpu not in ("", "-1")]
+
+
+def assign_devices(workers: int | None) -> list[str]:
+    """Each worker's CUDA_VISIBLE_DEVICES: two workers to a GPU, or else one to a core and no GPU."""
+    if gpus := visible_gpus():
+        return [gpus[i % len(gpus)] for i in range(workers or WORKERS_PER_GPU * len(gpus))]
+    cores = psutil.cpu_count(logical=False) or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = min(cores, len(os.sched_getaffinity(0)))
+    return [""] * (workers or cores)
+
+
+def _start_worker(device: str, log: Path) -> None:
+    os.environ["CUDA_VISIBLE_DEVICES"] = device
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    with log.open("a") as file:  # TensorFlow's start-up noise comes from C++, past any Python setting
+        os.dup2(file.fileno(), 2)
+
+    def exit_with_parent() -> None:
+        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+class _Worker:
+    """One process with an executor of its own, so that its death breaks no other run."""
+
+    def __init__(self, device: str, log: Path) -> None:
+        self.arguments = (device, log)
+        self.executor = self._spawn()
+        self.future: Future | None = None
+
+    def _spawn(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_worker, self.arguments)
+
+    def submit(self, *call: Any) -> Future:
+        try:
+            self.future = self.executor.submit(*call)
+        except BrokenProcessPool:
+            self.executor = self._spawn()
+            self.future = self.executor.submit(*call)
+        return self.future
+
+
+@contextmanager
+def local_pool(devices: list[str], log: Path) -> Iterator[Pool]:
+    others = set(multiprocessing.active_children())
+    workers = [_Worker(device, log) for device in devices]
+
+    def submit(*call: Any) -> Future:
+        return next(worker for worker in workers if worker.future is None or worker.future.done()).submit(*call)
+
+    try:
+        yield Pool(submit, lambda: len(workers))
+    finally:
+        for process in set(multiprocessing.active_children()) - others:
+            process.kill()
+        for worker in workers:
+            worker.executor.shutdown()
+
+
+@contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
+    """Runs go to the workers and results come back by value, so no disk is shared. Dask reruns a dead worker's run."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("--scheduler needs Dask. Install it with: pip install '.[cluster]'") from error
+    try:
+        client = Client(address, timeout=15, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
+    with client:
+        # One run more than there are threads, so that a worker that joins finds work.
+        yield Pool(client.get_executor(pure=False).submit, lambda: sum(client.nthreads().values()) + 1)

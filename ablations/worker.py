@@ -1,0 +1,66 @@
+"""What a worker process does, in the local pool or on a cluster. Importing this does not import TensorFlow."""
+
+import gc
+import os
+import platform
+import threading
+import time
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from ablations.grid import Run
+from ablations.sources import Source
+
+# One thread: a process per core is faster than threads, and the numbers do not depend on the number of cores.
+ENVIRONMENT = {
+    "TF_NUM_INTRAOP_THREADS": "1",
+    "TF_NUM_INTEROP_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
+    "KERAS_BACKEND": "tensorflow",
+}
+_one_run_at_a_time = threading.Lock()  # seeds are global, and a Dask worker may have several threads
+
+
+def processor_name() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
+
+
+@cache
+def start_tensorflow() -> dict[str, Any]:
+    """Set TensorFlow up for repeatable runs, and say what they run on."""
+    os.environ.update(ENVIRONMENT)
+    import tensorflow as tf
+
+    tf.config.experimental.enable_op_determinism()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    device = f"CPU: {processor_name()}"
+    if gpus := tf.config.list_physical_devices("GPU"):
+        device = f"GPU: {tf.config.experimental.get_device_details(gpus[0]).get('device_name')}"
+    versions = {name: version(name) for name in ("tf-tpp", "tensorflow", "keras", "numpy", "scipy")}
+    return {"device": device, "versions": versions | {"python": platform.python_version()}}
+
+
+def execute(run: Run, source: Source) -> dict[str, Any]:
+    """Do one run. On a CPU its `seconds` are processor time, which other load on the machine does not lengthen."""
+    with _one_run_at_a_time:
+        machine = start_tensorflow()
+        import keras
+
+        from ablations.fit import fit
+
+        gc.collect()
+        gc.freeze()  # what is alive now stays; later collections need not walk TensorFlow's modules
+        data = source.dataset(run)
+        clock = time.process_time if machine["device"].startswith("CPU") else time.perf_counter
+        started = clock()
+        result = fit(run, data)
+        seconds = round(clock() - started, 2)
+        keras.backend.clear_session()
+        return result | {"seconds": seconds} | machine

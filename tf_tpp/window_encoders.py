@@ -1,0 +1,49 @@
+"""History encoders that can stand in for the port's RNN: each turns a window of past gaps into one vector."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from original_port.rnn import RNN_PP
+from original_port.standardise import StandardisingLayer
+
+KINDS = ("gru", "lstm", "mlp", "linear")
+
+
+@keras.saving.register_keras_serializable(package="tf_tpp")
+class WindowEncoder(StandardisingLayer):
+    """The standardised window through a GRU, an LSTM, one tanh layer ('mlp'), or as it is ('linear').
+
+    Shapes: gaps (rows, time_step, 1), oldest first; returns (rows, units), or (rows, time_step) for 'linear'.
+    """
+
+    def __init__(self, kind: str, units: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if kind not in KINDS:
+            raise ValueError(f"Expected kind to be one of {KINDS}. Received: {kind!r}")
+        self.kind, self.units = kind, units
+
+    def build(self, input_shape: tuple[int | None, ...]) -> None:
+        if self.kind in ("gru", "lstm"):
+            recurrent = keras.layers.GRU if self.kind == "gru" else keras.layers.LSTM
+            self.layer = recurrent(self.units, unroll=True)
+            self.layer.build(input_shape)
+        else:
+            self.layer = keras.layers.Dense(self.units, "tanh") if self.kind == "mlp" else keras.layers.Identity()
+            self.layer.build(input_shape[:2])
+
+    def call(self, gaps: tf.Tensor) -> tf.Tensor:
+        z = self.standardise(gaps)
+        return self.layer(z if self.kind in ("gru", "lstm") else tf.squeeze(z, axis=2))
+
+    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        return (input_shape[0], input_shape[1] if self.kind == "linear" else self.units)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"kind": self.kind, "units": self.units}
+
+
+def window_encoder(kind: str, units: int, time_step: int) -> StandardisingLayer:
+    """The encoder of that name: 'rnn', which is the paper's, or one of `KINDS`."""
+    return RNN_PP(units, time_step) if kind == "rnn" else WindowEncoder(kind, units)
