@@ -7,6 +7,8 @@ from typing import Any
 _MODULES = {
     "Events": "tf_tpp.events",
     "InputError": "tf_tpp.errors",
+    "PointProcess": "tf_tpp.point_process",
+    "load": "tf_tpp.point_process",
     "read_events": "tf_tpp.reading",
 }
 __all__ = list(_MODULES)

@@ -1,0 +1,4 @@
+"""The models behind `tf_tpp.PointProcess`. Importing this package does not import TensorFlow."""
+
+PAPER_MODELS = ("nn", "const", "exp", "pc")
+MODEL_NAMES = ("multiscale", *PAPER_MODELS, "poisson", "hawkes")

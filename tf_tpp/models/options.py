@@ -1,0 +1,52 @@
+"""What a user may set about a fit, checked once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tf_tpp.errors import InputError
+from tf_tpp.window_encoders import KINDS
+
+TUNABLE = ("steps", "learning_rate", "calendar", "encoder", "time_step")
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    """See `PointProcess` and its `fit`."""
+
+    seed: int = 0
+    steps: int | None = None
+    learning_rate: float | None = None
+    calendar: bool = True
+    encoder: str = "rnn"
+    time_step: int = 20
+    progress: bool | None = None
+    log_dir: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        require_count("The seed", self.seed, 0, 2**63 - 1)
+        require_count("time_step", self.time_step, 1, 200)
+        if self.steps is not None:
+            require_count("steps", self.steps, 1, 1_000_000)
+        rate = self.learning_rate
+        if rate is not None and not (isinstance(rate, int | float | np.number) and 0 < rate < np.inf):
+            raise InputError(f"The learning rate must be a positive number, not {rate!r}.")
+        if self.encoder not in ("rnn", *KINDS):
+            raise InputError(f"There is no encoder {self.encoder!r}. The encoders are rnn, {', '.join(KINDS)}.")
+
+    def require_usable(self, model: str, heeded: tuple[str, ...]) -> None:
+        """Refuse a setting that the model would ignore."""
+        for name in TUNABLE:
+            if name not in heeded and getattr(self, name) != getattr(FitOptions, name):
+                raise InputError(f"The {model} model has no setting {name!r}. Leave it out, or choose another model.")
+
+    def chosen(self) -> dict[str, Any]:
+        """The arguments of `PointProcess`, as plain data."""
+        return {name: np.asarray(getattr(self, name)).tolist() for name in ("seed", *TUNABLE)}
+
+
+def require_count(what: str, value: Any, least: int, most: int) -> None:
+    if not (isinstance(value, int | np.integer) and least <= value <= most):
+        raise InputError(f"{what} must be a whole number from {least:,} to the limit of {most:,}, not {value!r}.")

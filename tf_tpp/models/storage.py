@@ -1,0 +1,87 @@
+"""The model file: a Keras archive whose configuration is one versioned JSON record of plain data."""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import keras
+
+from tf_tpp.errors import InputError
+from tf_tpp.files import atomic_path
+from tf_tpp.models.base import Model, Plain
+from tf_tpp.models.classical import Hawkes, Poisson
+from tf_tpp.models.multiscale import Multiscale
+from tf_tpp.models.paper import Constant, Exponential, Neural, PiecewiseConstant
+
+FORMAT = 1
+MAX_BYTES = 2**28  # unpacked; several times the largest model
+MODELS: dict[str, type[Model]] = {
+    "multiscale": Multiscale,
+    "nn": Neural,
+    "const": Constant,
+    "exp": Exponential,
+    "pc": PiecewiseConstant,
+    "poisson": Poisson,
+    "hawkes": Hawkes,
+}
+
+
+@keras.saving.register_keras_serializable(package="tf_tpp")
+class ModelFile(keras.Model):
+    """What Keras saves: the model that `record["model"]` and `record["settings"]` describe, with its weights."""
+
+    def __init__(self, record: dict[str, Any], process: Model | None = None) -> None:
+        super().__init__(name="tf_tpp")
+        self.record = Plain(record)
+        self.process = MODELS[record["model"]](**record["settings"]) if process is None else process
+        self.built = True
+
+    def get_config(self) -> dict[str, Any]:
+        return {"format": FORMAT, "record": json.dumps(self.record.data)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "ModelFile":
+        return cls(json.loads(config["record"]))
+
+
+def write(path: Path, record: dict[str, Any], model: Model) -> None:
+    if path.suffix != ".keras":
+        raise InputError(f"A model file's name must end in .keras, which {path.name!r} does not.")
+    try:
+        with atomic_path(path) as temporary:
+            ModelFile(record | {"settings": model.settings.data}, model).save(temporary)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def read(path: Path) -> tuple[dict[str, Any], Model]:
+    """Only the record and the weights are read: no class or function that the file names is ever looked up."""
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}. Make one with `tf-tpp fit`.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES or archive.testzip():
+                raise zipfile.BadZipFile("too large, or a checksum fails")
+            saved = json.loads(archive.read("config.json"))
+        if saved["registered_name"] != keras.saving.get_registered_name(ModelFile):
+            raise InputError(f"{path} is a Keras model, but not one of tf-tpp's. Make one with `tf-tpp fit`.")
+        if saved["config"]["format"] > FORMAT:
+            raise InputError(
+                f"{path} was written by a newer tf-tpp, in format {saved['config']['format']}; "
+                f"this one reads formats up to {FORMAT}. Upgrade tf-tpp."
+            )
+        file = ModelFile.from_config(saved["config"])
+        file.load_weights(path)
+    except InputError:
+        raise
+    except Exception as error:  # a damaged archive can fail in zipfile, json, h5py or Keras, each in its own way
+        raise damaged(path) from error
+    return file.record.data, file.process
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path} is damaged, or is not a tf-tpp model file (whose name ends in .keras). "
+        "Copy it again, or make a new one with `tf-tpp fit`."
+    )

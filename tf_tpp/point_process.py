@@ -1,0 +1,220 @@
+"""One interface to every model: fit, score, predict, simulate, save and load."""
+
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from tf_tpp import limits
+from tf_tpp.errors import InputError
+from tf_tpp.events import Events
+from tf_tpp.models import fingerprint, scoring, simulation, storage
+from tf_tpp.models.base import Model
+from tf_tpp.models.classical import Hawkes, Poisson
+from tf_tpp.models.distribution import Distribution
+from tf_tpp.models.options import FitOptions
+from tf_tpp.models.present import Present
+from tf_tpp.models.vocabulary import Vocabulary
+from tf_tpp.models.waits import Waits
+from tf_tpp.results import LEVELS, Paths, Prediction, Score, Summary
+
+
+class PointProcess:
+    """A model of when the next event comes, and with which mark, given the events so far.
+
+    Wherever events are expected, anything that `Events` accepts will do. Waits, horizons and rates are in the events'
+    working time: seconds if they are dated, else their own unit. Bad input raises `InputError`.
+
+    Args:
+        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson" or "hawkes".
+        seed: of the fit, and of simulations that name none.
+        steps, learning_rate: of a neural model's training; by default chosen from the data.
+        calendar: whether "multiscale" may use the time of day and the day of the week.
+        encoder, time_step: how the paper's models read the past: "rnn", "gru", "lstm", "mlp" or "linear", over the
+            last `time_step` gaps.
+
+    Attributes:
+        name: the model's name.
+        reading: the reading options of the events it was fitted on, for `read_events(path, **model.reading)`.
+    """
+
+    def __init__(
+        self,
+        model: str = "multiscale",
+        seed: int = 0,
+        *,
+        steps: int | None = None,
+        learning_rate: float | None = None,
+        calendar: bool = True,
+        encoder: str = "rnn",
+        time_step: int = 20,
+    ) -> None:
+        if model not in storage.MODELS:
+            raise InputError(f"There is no model {model!r}. The models are {', '.join(storage.MODELS)}.")
+        self.name = model
+        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step)
+        self.options.require_usable(model, storage.MODELS[model].option_names)
+        self.reading: dict[str, Any] = {}
+        self._vocabulary = Vocabulary()
+        self._facts: dict[str, Any] = {}
+        self._fingerprint: list[int] = []
+        self._fitted: Distribution | None = None
+
+    @classmethod
+    def poisson(cls, rate: float) -> Self:
+        """The Poisson process of this rate, ready to use without fitting."""
+        if not 0 < rate < np.inf:
+            raise InputError(f"The rate must be a positive number, not {rate}.")
+        return cls("poisson")._holding(Poisson(1 / rate))
+
+    @classmethod
+    def hawkes(cls, base: float, branching: Any, decay: Any) -> Self:
+        """The process of intensity base + Σ_j branching_j decay_j Σ_events exp(−decay_j age), ready to use."""
+        shares, rates = np.array(branching, float).ravel(), np.array(decay, float).ravel()
+        values = np.concatenate([[base], rates, shares])
+        if len(shares) != len(rates) or not np.isfinite(values).all() or min(base, *rates) <= 0 or values.min() < 0:
+            raise InputError("Expected a positive base, and one positive decay for each branching of 0 or more.")
+        return cls("hawkes")._holding(Hawkes(1.0, shares, rates / base, unit=1 / base))
+
+    def _holding(self, model: Model) -> Self:
+        self._fitted = Distribution(model)
+        return self
+
+    @property
+    def _distribution(self) -> Distribution:
+        if self._fitted is None:
+            raise InputError("The model is not fitted yet. Call fit(events) first.")
+        return self._fitted
+
+    @property
+    def mark_names(self) -> tuple[str, ...]:
+        """The marks that the model met in fitting."""
+        return self._vocabulary.mark_names
+
+    def fit(self, events: Any, *, progress: bool | None = None, log_dir: str | Path | None = None) -> Self:
+        """Fit afresh on the scored events, and return the model. Whatever it must choose, it chooses from them alone.
+
+        A neural model shows a progress bar on standard error (by default, only in a terminal), and writes its
+        curves for TensorBoard into `log_dir`, if that is given.
+        """
+        events, began, kind = _as_events(events), time.perf_counter(), storage.MODELS[self.name]
+        if (count := int(events.scored.sum())) < kind.min_events:
+            raise InputError(
+                f"Too few events: the {self.name} model needs {kind.min_events} or more with a known wait before "
+                f"them, and there are {count}. Give more events"
+                + ("." if kind is Poisson else ", or choose the poisson model.")
+            )
+        vocabulary = Vocabulary.of(events)
+        use_clock = events.dated and self.options.calendar and "calendar" in kind.option_names
+        options = replace(self.options, calendar=use_clock, progress=progress, log_dir=log_dir)
+        model, details = kind.fitted(Waits.of(events, vocabulary, use_clock), len(vocabulary.mark_names), options)
+        self.reading, self._vocabulary = dict(events.reading), vocabulary
+        self._fingerprint = fingerprint.fingerprint(events)
+        self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}
+        self._facts["seconds"] = time.perf_counter() - began
+        return self._holding(model)
+
+    def score(self, events: Any, *, intervals: bool = False) -> Score:
+        """The loss and the time-rescaled residual of each scored event, given the events before it.
+
+        With `intervals`, also the median and the 90% interval of each wait, which takes several times as long.
+        """
+        return scoring.score_events(self._distribution, self._vocabulary, _as_events(events), intervals)
+
+    def intensity(self, events: Any, times: Any, sequence: int = 0) -> np.ndarray:
+        """Events per unit of time, all marks together, just before each of the working `times`.
+
+        `sequence` is an index into `events.sequence_names`. The result is NaN up to the window's start or, if there
+        is none, up to the first event.
+        """
+        events, moments = _as_events(events), np.asarray(times, np.float64)
+        if not 0 <= sequence < len(events.sequence_names):
+            raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence}.")
+        found = scoring.intensity_at(self._distribution, self._vocabulary, events.select(sequence), moments.ravel())
+        return found.reshape(moments.shape)
+
+    def predict(self, events: Any, now: Any = None) -> Prediction:
+        """The wait from `now` to each sequence's next event, and the chance of each mark.
+
+        `now` is a date or a number, as the events' times were given. Later events are ignored, and the quiet since
+        the last one counts. By default it is the window's end, else the sequence's last event.
+        """
+        events, distribution = _as_events(events), self._distribution
+        limits.check_mark_probabilities(len(events.sequence_names), len(self.mark_names))
+        present = Present.of(distribution.model, self._vocabulary, events, now)
+        given = present.histories, present.clock, present.elapsed
+        low, median, high = distribution.quantiles(*given, LEVELS).T
+        marks = distribution.mark_probabilities(*given) if self.mark_names else None
+        notes = scoring.lost_mass(distribution, present.histories, present.elapsed) + scoring.missing_medians(median)
+        return Prediction(events, present.now, low, median, high, self.mark_names, marks, notes)
+
+    def sample_paths(
+        self, events: Any, horizon: float, *, now: Any = None, paths: int = 1000, seed: int | None = None
+    ) -> Paths:
+        """Simulate `paths` futures of each sequence, from `now` (as in `predict`) over `horizon` of working time.
+
+        Raises `InputError` past the limits of `tf_tpp.limits`, and if the model explodes.
+        """
+        return simulation.futures(
+            self._distribution, self._vocabulary, _as_events(events), horizon, now, paths, self._rng(seed)
+        )
+
+    def simulate(self, n: int, *, sequences: int = 1, start: Any = None, seed: int | None = None) -> Events:
+        """`n` new events in all, shared evenly among `sequences` that begin with no history.
+
+        They begin at `start`: by default 0 or, for a model of dated events, the last date it was fitted on.
+        """
+        if start is None:
+            start = self._vocabulary.last_date or 0.0
+        return simulation.new_events(self._distribution, self._vocabulary, n, sequences, start, self._rng(seed))
+
+    def _rng(self, seed: int | None) -> np.random.Generator:
+        return np.random.default_rng(FitOptions(self.options.seed if seed is None else seed).seed)
+
+    def fitted_share(self, events: Any) -> float:
+        """The share of the scored events that the model was fitted on: 1 for its training events, 0 for new ones.
+
+        Exact for fits of up to 4,096 events, and estimated from a sample of that size for larger ones.
+        """
+        return fingerprint.share_seen(self._fingerprint, _as_events(events))
+
+    def summary(self) -> Summary:
+        """What the model was fitted on, what it chose, and its readable parameters: a dict that prints as a table."""
+        model = self._distribution.model
+        form = {"model": self.name, "unit": self._vocabulary.unit, "marks": len(self.mark_names)}
+        return Summary(form | self._facts | {"weights": model.count_params(), "parameters": model.parameters()})
+
+    def save(self, path: str | Path) -> None:
+        """Write the model to one `.keras` file, atomically."""
+        record = {
+            "model": self.name,
+            "options": self.options.chosen(),
+            "vocabulary": asdict(self._vocabulary),
+            "reading": self.reading,
+            "facts": self._facts,
+            "fingerprint": self._fingerprint,
+        }
+        storage.write(Path(path), record, self._distribution.model)
+
+    def __repr__(self) -> str:
+        return f"PointProcess({self.name!r}, {'not fitted' if self._fitted is None else 'fitted'})"
+
+
+def load(path: str | Path) -> PointProcess:
+    """The model that `PointProcess.save` wrote, in this release or an earlier one. No code from the file is run."""
+    record, model = storage.read(Path(path))
+    try:
+        process = PointProcess(record["model"], **record["options"])._holding(model)
+        words = record["vocabulary"]
+        process._vocabulary = Vocabulary(**words | {"mark_names": tuple(words["mark_names"])})
+        process.reading, process._facts = dict(record["reading"]), dict(record["facts"])
+        process._fingerprint = list(record["fingerprint"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise storage.damaged(Path(path)) from error
+    return process
+
+
+def _as_events(events: Any) -> Events:
+    return events if isinstance(events, Events) else Events(events)

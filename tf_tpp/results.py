@@ -1,0 +1,154 @@
+"""What a fitted model returns. Times and waits are in working time: seconds for dated events, else the file's unit."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tf_tpp.events import Events
+
+LEVELS = (0.05, 0.5, 0.95)  # of the low, median and high wait
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """How surprising the scored events are, in nats. Arrays have one entry per scored event, in the events' order.
+
+    Attributes:
+        index: each event's position in `source.times`.
+        wait: the wait that led to it.
+        time_nll, mark_nll: the two parts of its loss; `mark_nll` is 0 without marks.
+        residual: Φ(wait), the time-rescaled wait. Under a true model these are independent unit exponentials.
+        censored: (sequences,) Φ from each sequence's last event to its window's end, or 0 if it has none.
+        low_wait, median_wait, high_wait: with `intervals=True`, the 5%, 50% and 95% points of the wait as they stood
+            at the event before; infinite where the model gives that much chance to no event at all.
+        notes: what the reader of these numbers should know.
+    """
+
+    source: Events
+    index: np.ndarray
+    wait: np.ndarray
+    time_nll: np.ndarray
+    mark_nll: np.ndarray
+    residual: np.ndarray
+    censored: np.ndarray
+    low_wait: np.ndarray | None = None
+    median_wait: np.ndarray | None = None
+    high_wait: np.ndarray | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def events(self) -> int:
+        return len(self.index)
+
+    @property
+    def total(self) -> float:
+        """Minus the log-likelihood of everything scored, the censored waits included."""
+        return float(self.time_nll.sum() + self.mark_nll.sum() + self.censored.sum())
+
+    @property
+    def nll(self) -> float:
+        """The total per scored event."""
+        return self.total / self.events
+
+    @property
+    def sequence(self) -> np.ndarray:
+        """Each event's index into `source.sequence_names`."""
+        return self.source.owners[self.index]
+
+    @property
+    def mae(self) -> float | None:
+        """The mean distance of the wait from its median; None without `intervals=True`, or if a median is missing."""
+        if self.median_wait is None or np.isinf(self.median_wait).any():
+            return None
+        return float(np.abs(self.wait - self.median_wait).mean())
+
+    @property
+    def coverage(self) -> float | None:
+        """The share of waits inside their 90% interval; None without `intervals=True`."""
+        if self.low_wait is None or self.high_wait is None:
+            return None
+        return float(np.mean((self.low_wait <= self.wait) & (self.wait <= self.high_wait)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per scored event: `sequence`, the recorded `time`, `mark` if any, `nll` and the arrays above."""
+        frame = self.source.to_frame().iloc[self.index].reset_index(drop=True)
+        names = ("time_nll", "mark_nll", "residual", "wait", "low_wait", "median_wait", "high_wait")
+        columns = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return frame.assign(nll=self.time_nll + self.mark_nll, **columns)
+
+    def __repr__(self) -> str:
+        return " ".join([f"Score({self.nll:.4f} nats per event, {self.events:,} events)", *self.notes])
+
+
+@dataclass(frozen=True, repr=False)
+class Prediction:
+    """The next event of each sequence. Arrays have one entry per sequence, in the order of `source.sequence_names`.
+
+    Attributes:
+        now: the working time that the waits run from.
+        low_wait, median_wait, high_wait: the 5%, 50% and 95% points of the wait, given the quiet until `now`;
+            infinite where the model gives that much chance to no event at all, which `notes` then says.
+        mark_probabilities: (sequences, marks) in the order of `mark_names`; None without marks.
+    """
+
+    source: Events
+    now: np.ndarray
+    low_wait: np.ndarray
+    median_wait: np.ndarray
+    high_wait: np.ndarray
+    mark_names: tuple[str, ...]
+    mark_probabilities: np.ndarray | None
+    notes: list[str] = field(default_factory=list)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per sequence: `now`, the three waits, the times they end at, and the likeliest mark."""
+        waits = {"median": self.median_wait, "low": self.low_wait, "high": self.high_wait}
+        columns: dict[str, Any] = {"sequence": self.source.sequence_names, "now": self.source.from_time(self.now)}
+        columns |= {f"{name}_wait": wait for name, wait in waits.items()}
+        columns |= {f"{name}_time": self.source.from_time(self.now + wait) for name, wait in waits.items()}
+        if self.mark_probabilities is not None:
+            columns["mark"] = pd.Index(self.mark_names, dtype=str)[self.mark_probabilities.argmax(axis=1)]
+            columns["mark_probability"] = self.mark_probabilities.max(axis=1)
+        return pd.DataFrame(columns)
+
+    def __repr__(self) -> str:
+        return "\n".join([repr(self.to_frame()), *self.notes])
+
+
+@dataclass(frozen=True)
+class Paths:
+    """Simulated futures, as flat arrays with one entry per event, sorted by sequence, then path, then time.
+
+    Attributes:
+        times: working times, in (now, now + horizon] of the event's sequence.
+        marks: indices into `mark_names`, which are the model's; None without marks.
+        path: from 0 to `paths` − 1. A path in which nothing happens has no entry.
+        sequence: indices into the events' `sequence_names`.
+        now: (sequences,) the working time that each sequence was continued from.
+    """
+
+    times: np.ndarray
+    marks: np.ndarray | None
+    path: np.ndarray
+    sequence: np.ndarray
+    now: np.ndarray
+    horizon: float
+    paths: int
+    mark_names: tuple[str, ...]
+    notes: list[str] = field(default_factory=list)
+
+
+class Summary(dict[str, Any]):
+    """Facts about a fitted model, as plain data that prints as a table."""
+
+    def __repr__(self) -> str:
+        facts = {name: value for name, value in self.items() if name != "parameters"} | self["parameters"]
+        return "\n".join(f"{name.replace('_', ' '):<18}{_text(value)}" for name, value in facts.items())
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_text, value))
+    return f"{value:.4g}" if isinstance(value, float) else f"{value:,}" if type(value) is int else str(value)
