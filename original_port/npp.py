@@ -71,6 +71,8 @@ class NPP:
         """Cut the times `T` into rows. The last 20% test; the `train_size` of all events before them train."""
         rows = T if isinstance(T, Rows) else self._cut(np.asarray(T, "float64"), train_size)
         self.n_train, self.n_test = len(rows.train_target), len(rows.test_target)
+        if np.ptp(rows.train_target) == 0:
+            raise ValueError("Expected gaps that vary. All training gaps are equal, so they cannot be standardised.")
         order = np.random.RandomState(0).permutation(self.n_train)
         self.dT_train_input = rows.train_input[order].reshape(self.n_train, self.time_step, 1)
         self.dT_train_target = rows.train_target[order].reshape(self.n_train, 1)
