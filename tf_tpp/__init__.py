@@ -8,6 +8,8 @@ _MODULES = {
     "Events": "tf_tpp.events",
     "InputError": "tf_tpp.errors",
     "PointProcess": "tf_tpp.point_process",
+    "backtest": "tf_tpp.evaluation.backtest",
+    "compare": "tf_tpp.evaluation.compare",
     "load": "tf_tpp.point_process",
     "read_events": "tf_tpp.reading",
 }

@@ -149,6 +149,12 @@ class Events:
         return np.repeat(np.arange(len(self.sequence_names), dtype=np.int32), np.diff(self.offsets))
 
     @property
+    def shared_clock(self) -> bool:
+        """False where each sequence counts from a zero of its own: several undated ones that all begin at one time."""
+        firsts = self.recorded[self.offsets[:-1][np.diff(self.offsets) > 0]]
+        return self.dated or len(firsts) < 2 or bool(np.ptp(firsts) > 0)
+
+    @property
     def ties(self) -> int:
         """How many events were recorded at the same time as the one before them in their sequence."""
         return int(np.sum(ticks.within_gaps(self.recorded, self.owners) == 0))

@@ -8,6 +8,9 @@ MAX_SIMULATED_EVENTS = 50_000_000  # over all paths of one call
 MAX_PATH_EVENTS = 1_000_000  # in one simulated path
 MAX_PATHS = 20_000_000  # paths times sequences
 MAX_MARK_PROBABILITIES = 200_000_000  # sequences times marks, in one prediction
+MAX_PERIODS = 10_000
+MAX_FORECAST_ROWS = 2_000_000  # sequences times periods times marks
+MAX_FOLDS = 1000
 
 
 def check_events(count: int) -> None:
@@ -31,4 +34,14 @@ def check_mark_probabilities(sequences: int, marks: int) -> None:
         raise InputError(
             f"{sequences:,} sequences with {marks:,} marks each make more than {MAX_MARK_PROBABILITIES:,} "
             "probabilities, which is the limit. Predict for fewer sequences at a time, with --top or --where."
+        )
+
+
+def check_forecast_size(periods: float, sequences: int, marks: int) -> None:
+    if periods > MAX_PERIODS:
+        raise InputError(f"The horizon has {periods:,.0f} periods; the limit is {MAX_PERIODS:,}. Lengthen --every.")
+    if (rows := periods * sequences * max(marks, 1)) > MAX_FORECAST_ROWS:
+        raise InputError(
+            f"By sequence, period and mark this forecast has {rows:,.0f} rows; the limit is {MAX_FORECAST_ROWS:,}. "
+            "Lengthen --every, or keep fewer sequences with --top or --where."
         )

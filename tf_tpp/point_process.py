@@ -3,13 +3,14 @@
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from tf_tpp import limits
 from tf_tpp.errors import InputError
 from tf_tpp.events import Events
+from tf_tpp.forecast import Forecast, forecast
 from tf_tpp.models import fingerprint, scoring, simulation, storage
 from tf_tpp.models.base import Model
 from tf_tpp.models.classical import Hawkes, Poisson
@@ -19,6 +20,9 @@ from tf_tpp.models.present import Present
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.models.waits import Waits
 from tf_tpp.results import LEVELS, Paths, Prediction, Score, Summary
+
+if TYPE_CHECKING:
+    from tf_tpp.evaluation.check import Check
 
 
 class PointProcess:
@@ -99,7 +103,7 @@ class PointProcess:
         A neural model shows a progress bar on standard error (by default, only in a terminal), and writes its
         curves for TensorBoard into `log_dir`, if that is given.
         """
-        events, began, kind = _as_events(events), time.perf_counter(), storage.MODELS[self.name]
+        events, began, kind = as_events(events), time.perf_counter(), storage.MODELS[self.name]
         if (count := int(events.scored.sum())) < kind.min_events:
             raise InputError(
                 f"Too few events: the {self.name} model needs {kind.min_events} or more with a known wait before "
@@ -121,7 +125,7 @@ class PointProcess:
 
         With `intervals`, also the median and the 90% interval of each wait, which takes several times as long.
         """
-        return scoring.score_events(self._distribution, self._vocabulary, _as_events(events), intervals)
+        return scoring.score_events(self._distribution, self._vocabulary, as_events(events), intervals)
 
     def intensity(self, events: Any, times: Any, sequence: int = 0) -> np.ndarray:
         """Events per unit of time, all marks together, just before each of the working `times`.
@@ -129,7 +133,7 @@ class PointProcess:
         `sequence` is an index into `events.sequence_names`. The result is NaN up to the window's start or, if there
         is none, up to the first event.
         """
-        events, moments = _as_events(events), np.asarray(times, np.float64)
+        events, moments = as_events(events), np.asarray(times, np.float64)
         if not 0 <= sequence < len(events.sequence_names):
             raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence}.")
         found = scoring.intensity_at(self._distribution, self._vocabulary, events.select(sequence), moments.ravel())
@@ -141,7 +145,7 @@ class PointProcess:
         `now` is a date or a number, as the events' times were given. Later events are ignored, and the quiet since
         the last one counts. By default it is the window's end, else the sequence's last event.
         """
-        events, distribution = _as_events(events), self._distribution
+        events, distribution = as_events(events), self._distribution
         limits.check_mark_probabilities(len(events.sequence_names), len(self.mark_names))
         present = Present.of(distribution.model, self._vocabulary, events, now)
         given = present.histories, present.clock, present.elapsed
@@ -158,8 +162,31 @@ class PointProcess:
         Raises `InputError` past the limits of `tf_tpp.limits`, and if the model explodes.
         """
         return simulation.futures(
-            self._distribution, self._vocabulary, _as_events(events), horizon, now, paths, self._rng(seed)
+            self._distribution, self._vocabulary, as_events(events), horizon, now, paths, self._rng(seed)
         )
+
+    def forecast(
+        self,
+        events: Any,
+        horizon: Any,
+        *,
+        now: Any = None,
+        every: Any = None,
+        paths: int | None = None,
+        seed: int | None = None,
+    ) -> Forecast:
+        """How many events will come in the `horizon` after `now`: in all, and by sequence, mark and period of `every`.
+
+        Lengths are numbers of working time or, for dated events, timedeltas or text such as "7D". By default there are
+        1,000 simulated `paths`, falling to 100 as the number of sequences grows from 100 to 1,000.
+        """
+        return forecast(self, as_events(events), horizon, now, every, paths, seed)
+
+    def check(self, events: Any) -> "Check":
+        """Test by time rescaling whether the events could have come from this model. Prints as a verdict."""
+        from tf_tpp.evaluation.check import check  # scipy.stats is slow to import, and fitting does not need it
+
+        return check(self, as_events(events))
 
     def simulate(self, n: int, *, sequences: int = 1, start: Any = None, seed: int | None = None) -> Events:
         """`n` new events in all, shared evenly among `sequences` that begin with no history.
@@ -178,7 +205,7 @@ class PointProcess:
 
         Exact for fits of up to 4,096 events, and estimated from a sample of that size for larger ones.
         """
-        return fingerprint.share_seen(self._fingerprint, _as_events(events))
+        return fingerprint.share_seen(self._fingerprint, as_events(events))
 
     def summary(self) -> Summary:
         """What the model was fitted on, what it chose, and its readable parameters: a dict that prints as a table."""
@@ -216,5 +243,5 @@ def load(path: str | Path) -> PointProcess:
     return process
 
 
-def _as_events(events: Any) -> Events:
+def as_events(events: Any) -> Events:
     return events if isinstance(events, Events) else Events(events)

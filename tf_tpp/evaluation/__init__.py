@@ -1,0 +1,1 @@
+"""Is a model any good? Goodness of fit, comparison with other models, and replayed forecasts."""

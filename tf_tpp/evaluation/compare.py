@@ -1,0 +1,144 @@
+"""Fitting several models on the same events and scoring them on held-out ones."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from tqdm import tqdm
+
+from tf_tpp.errors import InputError
+from tf_tpp.evaluation.check import rescaled_waits
+from tf_tpp.point_process import PointProcess, as_events
+from tf_tpp.results import Score
+
+MODELS = ("multiscale", "nn", "const", "exp", "pc", "poisson", "hawkes")
+CLASSICAL = ("poisson", "hawkes")
+BLOCKS = 20
+MARGIN = 0.01  # nats per event: a smaller difference does not matter
+
+
+def paired_interval(differences: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of the mean of a series whose neighbours may be dependent, from the means of long blocks."""
+    blocks = np.array_split(differences, min(BLOCKS, len(differences)))
+    if len(blocks) < 2 or not np.isfinite(differences).all():
+        return math.nan, math.nan
+    half_width = stats.t.ppf(0.975, len(blocks) - 1) * stats.sem([block.mean() for block in blocks])
+    return differences.mean() - half_width, differences.mean() + half_width
+
+
+def event_losses(score: Score) -> np.ndarray:
+    """Losses that sum to the score's total: in order of time if the sequences share a clock, else by sequence."""
+    last = np.maximum(np.searchsorted(score.index, score.source.offsets[1:]) - 1, 0)
+    losses = score.time_nll + score.mark_nll + np.bincount(last, score.censored, score.events)
+    return losses[np.argsort(score.source.times[score.index], kind="stable")] if score.source.shared_clock else losses
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Held-out scores of several models, best first.
+
+    Attributes:
+        table: by model: `nll`; `gain`, Poisson's `nll` minus this; `behind`, this `nll` minus the best, with its
+            paired 95% interval `behind_low` to `behind_high`; `mae` of the median wait; `coverage` of the 90% interval;
+            `ks_p`; `seconds` to fit; and a `note`, which explains any missing value.
+        models: the fitted models, by name.
+    """
+
+    table: pd.DataFrame
+    models: dict[str, PointProcess]
+    test_events: int
+
+    @property
+    def best(self) -> str:
+        return str(self.table.index[0])
+
+    @property
+    def verdict(self) -> str:
+        said = [f"{self.best} has the lowest loss on {self.test_events:,} held-out events."]
+        if self.best in CLASSICAL and len(self.table) > 1:
+            said.append("It is a classical model: the neural ones add nothing here." * bool(self._neural))
+        for name in (name for name in CLASSICAL if name in self.table.index[1:]):
+            row = self.table.loc[name]
+            gap = f"{row.behind:.3f} nats per event behind, 95% interval {row.behind_low:.3f} to {row.behind_high:.3f}"
+            if row.behind_high < MARGIN:
+                said.append(f"The classical {name} is as good ({gap}), and its parameters can be read.")
+            elif row.behind_low <= 0:
+                said.append(f"The classical {name} may be as good: these events cannot tell them apart ({gap}).")
+            elif row.behind_low > 0:
+                said.append(f"The classical {name} is worse ({gap}).")
+        return " ".join(filter(None, said))
+
+    @property
+    def _neural(self) -> set[str]:
+        return set(self.models) - set(CLASSICAL)
+
+    def to_frame(self) -> pd.DataFrame:
+        return self.table.reset_index()
+
+    def __repr__(self) -> str:
+        return f"{self.table.drop(columns='note').round(4)}\n{self.verdict}"
+
+
+def compare(
+    events: Any,
+    models: Sequence[str] = MODELS,
+    *,
+    split: str | None = None,
+    validation: Any = None,
+    test: Any = None,
+    seed: int = 0,
+    progress: bool | None = None,
+) -> Comparison:
+    """Fit each model on the first 80% of the events and score the rest; or, given `test`, fit on all and score that.
+
+    `split` is "time" or "sequence"; by default "time", unless each sequence has a clock of its own.
+    `validation` replaces the part of the training events that a model would hold out to decide when to stop.
+    """
+    candidates = {name: PointProcess(name, seed) for name in models}
+    if not candidates:
+        raise InputError(f"Name at least one model of {', '.join(MODELS)}.")
+    if test is None and validation is not None:
+        raise InputError("Validation events (--validation) need test events (--test) too.")
+    if test is not None and split is not None:
+        raise InputError("Give either a way to split (--split) or test events (--test), not both.")
+    train = as_events(events)
+    if test is None:
+        train, test = train.split(0.8, split or ("time" if train.shared_clock else "sequence"))
+    poisson = PointProcess("poisson").fit(train, validation=validation).score(test).nll
+
+    rows: dict[str, dict[str, Any]] = {}
+    fitted, losses = {}, {}
+    for name in tqdm(
+        candidates, "Comparing", unit="model", leave=False, disable=None if progress is None else not progress
+    ):
+        try:
+            fitted[name] = candidates[name].fit(train, validation=validation, progress=progress)
+        except InputError as error:  # such as too few events for this model; the others still count
+            rows[name] = {"note": str(error)}
+            continue
+        score = fitted[name].score(test, intervals=True)
+        losses[name] = event_losses(score)
+        rows[name] = {
+            "nll": score.nll,
+            "gain": poisson - score.nll,
+            "mae": score.mae,
+            "coverage": score.coverage,
+            "ks_p": stats.ks_1samp(rescaled_waits(score), stats.expon.cdf).pvalue,
+            "seconds": fitted[name].summary()["seconds"],
+            "note": " ".join(score.notes),
+        }
+    if not fitted:
+        raise InputError(next(iter(rows.values()))["note"])
+
+    best = min(fitted, key=lambda name: np.nan_to_num(rows[name]["nll"], nan=np.inf))
+    for name in fitted:
+        low, high = paired_interval(losses[name] - losses[best])
+        rows[name] |= {"behind": rows[name]["nll"] - rows[best]["nll"], "behind_low": low, "behind_high": high}
+    numbers = ["nll", "gain", "behind", "behind_low", "behind_high", "mae", "coverage", "ks_p", "seconds"]
+    table = pd.DataFrame.from_dict(rows, "index").reindex(columns=[*numbers, "note"]).rename_axis("model")
+    table = table.astype(dict.fromkeys(numbers, float)).sort_values("nll", kind="stable")
+    return Comparison(table, fitted, len(losses[best]))
