@@ -12,7 +12,8 @@ from tf_tpp.errors import InputError
 from tf_tpp.events import Events
 from tf_tpp.forecast import Forecast, forecast
 from tf_tpp.models import fingerprint, scoring, simulation, storage
-from tf_tpp.models.base import Model
+from tf_tpp.models.base import Fit, Model
+from tf_tpp.models.catalogue import MODELS
 from tf_tpp.models.classical import Hawkes, Poisson
 from tf_tpp.models.distribution import Distribution
 from tf_tpp.models.options import FitOptions
@@ -55,11 +56,11 @@ class PointProcess:
         encoder: str = "rnn",
         time_step: int = 20,
     ) -> None:
-        if model not in storage.MODELS:
-            raise InputError(f"There is no model {model!r}. The models are {', '.join(storage.MODELS)}.")
+        if model not in MODELS:
+            raise InputError(f"There is no model {model!r}. The models are {', '.join(MODELS)}.")
         self.name = model
         self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step)
-        self.options.require_usable(model, storage.MODELS[model].option_names)
+        self.options.require_usable(model, MODELS[model].model.option_names)
         self.reading: dict[str, Any] = {}
         self._vocabulary = Vocabulary()
         self._facts: dict[str, Any] = {}
@@ -97,13 +98,16 @@ class PointProcess:
         """The marks that the model met in fitting."""
         return self._vocabulary.mark_names
 
-    def fit(self, events: Any, *, progress: bool | None = None, log_dir: str | Path | None = None) -> Self:
+    def fit(
+        self, events: Any, *, validation: Any = None, progress: bool | None = None, log_dir: str | Path | None = None
+    ) -> Self:
         """Fit afresh on the scored events, and return the model. Whatever it must choose, it chooses from them alone.
 
-        A neural model shows a progress bar on standard error (by default, only in a terminal), and writes its
-        curves for TensorBoard into `log_dir`, if that is given.
+        A neural model holds some of them out to make its choices on, unless other events are given as `validation`.
+        It shows a progress bar on standard error (by default, only in a terminal), and writes its curves
+        for TensorBoard into `log_dir`, if that is given.
         """
-        events, began, kind = as_events(events), time.perf_counter(), storage.MODELS[self.name]
+        events, began, (kind, fit) = as_events(events), time.perf_counter(), MODELS[self.name]
         if (count := int(events.scored.sum())) < kind.min_events:
             raise InputError(
                 f"Too few events: the {self.name} model needs {kind.min_events} or more with a known wait before "
@@ -113,7 +117,10 @@ class PointProcess:
         vocabulary = Vocabulary.of(events)
         use_clock = events.dated and self.options.calendar and "calendar" in kind.option_names
         options = replace(self.options, calendar=use_clock, progress=progress, log_dir=log_dir)
-        model, details = kind.fitted(Waits.of(events, vocabulary, use_clock), len(vocabulary.mark_names), options)
+        held = None if validation is None else Waits.of(as_events(validation), vocabulary, use_clock)
+        if held is not None and not held.observed.any():
+            raise InputError("The validation events have no wait to score. Give more of them, or none.")
+        model, details = fit(Fit(Waits.of(events, vocabulary, use_clock), held, len(vocabulary.mark_names), options))
         self.reading, self._vocabulary = dict(events.reading), vocabulary
         self._fingerprint = fingerprint.fingerprint(events)
         self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -14,6 +14,7 @@ from tf_tpp.models.steps import START, Steps
 from tf_tpp.models.waits import Waits
 
 CHUNK = 4096  # waits handled at once: few enough to stay in the processor's cache
+ANY_MARK = -2
 
 
 class Histories(NamedTuple):
@@ -31,12 +32,22 @@ class Histories(NamedTuple):
         return Histories(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+@dataclass(frozen=True)
+class Fit:
+    """What a model is fitted from."""
+
+    waits: Waits
+    validation: Waits | None
+    mark_count: int
+    options: FitOptions
+
+
 class Model(keras.layers.Layer):
     """A distribution of the next wait and its mark, given the history.
 
-    A subclass defines `initial_state` and `advance` (the history, in float64 NumPy), `encode` and `hazard`
-    (the network, in TensorFlow) and `fitted`. Its `settings` are its constructor's arguments, as plain data.
-    Unless it overrides `mark_log_probabilities`, marks are independent draws with their training frequencies.
+    A subclass defines `initial_state` and `advance` (the history, in float64 NumPy), and `encode` and `hazard`
+    (the network, in TensorFlow). Its `settings` are its constructor's arguments, as plain data.
+    Unless it overrides `mark_choices`, marks are independent draws with their training frequencies.
     """
 
     feature_count = 0
@@ -46,20 +57,15 @@ class Model(keras.layers.Layer):
     option_names: tuple[str, ...] = ()  # the fields of `FitOptions` that it heeds
     proper = True  # Φ grows without bound, so the next event is sure to come
 
-    def __init__(self, unit: float, mark_counts: Sequence[int] = (), speeds: Sequence[float] = (), **own: Any) -> None:
+    def __init__(self, unit: float, mark_counts: Sequence[int] = (), speeds: Any = (), **own: Any) -> None:
         super().__init__(name="process", autocast=False)
         if not 0 < unit < np.inf:
             raise ValueError(f"Expected a positive unit. Received: {unit}")
         self.unit, self.calendar, self.mark_count = unit, Calendar(speeds), len(mark_counts)
-        self.log_frequencies = np.log(np.add(mark_counts, 0.5) / np.add(mark_counts, 0.5).sum()).astype("float32")
+        self.mark_frequencies = np.add(mark_counts, 0.5) / np.add(mark_counts, 0.5).sum()
         settings = {"unit": unit, "mark_counts": mark_counts, "speeds": speeds} | own
         self.settings = Plain({key: np.asarray(value).tolist() for key, value in settings.items()})
         self.built = True
-
-    @classmethod
-    def fitted(cls, waits: Waits, mark_count: int, options: FitOptions) -> tuple[Self, dict[str, Any]]:
-        """A model fitted on the counted waits, and what its owner may want to know of the fit."""
-        raise NotImplementedError
 
     def initial_state(self) -> np.ndarray:
         """(channels,) what is remembered before a sequence starts."""
@@ -77,9 +83,16 @@ class Model(keras.layers.Layer):
         """The log hazard and Φ at the positive waits `tau`, all (waits,) and of `tau`'s type."""
         raise NotImplementedError
 
-    def mark_log_probabilities(self, h: Any, tau: tf.Tensor) -> tf.Tensor:
-        """(waits, marks), or (marks,) if they are the same for all."""
-        return tf.constant(self.log_frequencies)
+    def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The chance of each of a few choices, and the mark that it stands for, both (waits, choices).
+
+        `ANY_MARK` stands for a draw from `mark_frequencies`. The cost of a wait is thus free of the number of marks.
+        """
+        return tf.ones_like(tau, tf.float32)[:, None], tf.fill([tf.size(tau), 1], ANY_MARK)
+
+    def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """(paths,) whether a simulation that began in the state `start` has run away for good."""
+        return np.zeros(state.shape[1], bool)
 
     def parameters(self) -> dict[str, Any]:
         """The parameters that a person can read, in the events' unit."""
@@ -105,12 +118,19 @@ class Model(keras.layers.Layer):
 
     def histories(self, waits: Waits, rows: np.ndarray) -> Histories:
         """The histories of the waits at these ascending rows."""
-        return Histories.join(
-            [
-                histories.take(rows[slice(*np.searchsorted(rows, [begin, begin + CHUNK]))] - begin)
-                for begin, histories, _ in self.walk(waits)
-            ]
+        count = len(rows)
+        found = Histories(
+            np.empty((count, self.feature_count), "float32"),
+            np.empty((count, self.mark_depth), "int32"),
+            np.empty(count),
         )
+        for begin, histories, _ in self.walk(waits):
+            own = slice(*np.searchsorted(rows, [begin, begin + CHUNK]))
+            for whole, part in zip(found, histories.take(rows[own] - begin), strict=True):
+                whole[own] = part
+            if own.stop == count:
+                break
+        return found
 
 
 @dataclass(frozen=True)

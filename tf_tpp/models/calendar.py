@@ -86,7 +86,7 @@ def find_calendar(clock: np.ndarray, waits: np.ndarray, observed: np.ndarray) ->
                 total += own @ np.log(speeds) - own.sum() * np.log(time @ speeds / time.sum())
         return total
 
-    gains = {(hours, trust): gain(hours, trust) for trust in (0.0, 0.002, 0.02, 0.5) for hours in (2, 1, 0.5, 0.1)}
+    gains = {(hours, trust): gain(hours, trust) for trust in (0.0, 0.03, 0.3, 5.0) for hours in (4, 2, 1, 0.4, 0.1)}
     best = max(gains, key=lambda setting: gains[setting] - 2 * bool(setting[1]))
     return Calendar(_profile(counts.sum(axis=0), exposure.sum(axis=0), *best)) if gains[best] > 3 else Calendar()
 

@@ -1,15 +1,14 @@
 """The Poisson and Hawkes processes, fitted by maximum likelihood."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 from numpy.typing import ArrayLike
 from scipy import optimize
 
-from tf_tpp.models.base import Histories, Model, basics
+from tf_tpp.models.base import Fit, Histories, Model, basics
 from tf_tpp.models.calendar import Calendar
-from tf_tpp.models.options import FitOptions
 from tf_tpp.models.steps import START, Steps
 from tf_tpp.models.waits import Waits
 
@@ -22,10 +21,6 @@ class Poisson(Model):
 
     memory = 1
     min_events = 1
-
-    @classmethod
-    def fitted(cls, waits: Waits, mark_count: int, options: FitOptions) -> tuple[Self, dict[str, Any]]:
-        return cls(**basics(waits, mark_count)), {}
 
     def advance(self, steps: Steps, state: np.ndarray) -> tuple[Histories, np.ndarray]:
         return self.unmarked(np.zeros((len(steps.gaps), 0))), state
@@ -50,27 +45,16 @@ class Hawkes(Model):
         self.base, self.branching, self.decay = np.float64(base), np.array(branching, float), np.array(decay, float)
         self.feature_count = len(self.decay)
 
-    @classmethod
-    def fitted(cls, waits: Waits, mark_count: int, options: FitOptions) -> tuple[Self, dict[str, Any]]:
-        """Adds exponentials one at a time, for as long as the Bayesian information criterion improves."""
-        shared = basics(waits, mark_count)
-        loss = _HawkesLoss(waits, shared["unit"])
-        best = loss.grow(np.zeros(1))
-        for _ in range(MAX_TERMS - 1):
-            larger = loss.grow(best.x)
-            if best.fun - larger.fun < np.log(loss.events) / loss.events:
-                break
-            best = larger
-        base, branching, decay = _unpack(best.x)
-        order = np.argsort(decay)
-        return cls(base[0], branching[order], decay[order], **shared), {"fitted_waits": loss.events}
-
     def initial_state(self) -> np.ndarray:
         return np.zeros(len(self.decay))
 
     def advance(self, steps: Steps, state: np.ndarray) -> tuple[Histories, np.ndarray]:
         counts = steps.recur(_kept(steps, self.decay / self.unit), steps.marks != START, state)
         return self.unmarked(counts.T), counts[:, steps.lasts]
+
+    def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """Each event begets more than one, and so many are yet to be born that the line cannot die out."""
+        return (self.branching @ state > 1000 + 10 * self.branching @ start) & (self.branching.sum() > 1)
 
     def encode(self, features: tf.Tensor, marks: tf.Tensor) -> tf.Tensor:
         return tf.cast(tf.transpose(features), tf.float64)
@@ -84,6 +68,25 @@ class Hawkes(Model):
             "branching": self.branching.tolist(),
             "decay": (self.decay / self.unit).tolist(),
         }
+
+
+def fit_poisson(fit: Fit) -> tuple[Poisson, dict[str, Any]]:
+    return Poisson(**basics(fit.waits, fit.mark_count)), {}
+
+
+def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
+    """Adds exponentials one at a time, for as long as the Bayesian information criterion improves."""
+    shared = basics(fit.waits, fit.mark_count)
+    loss = _HawkesLoss(fit.waits, shared["unit"])
+    best = loss.grow(np.zeros(1))
+    for _ in range(MAX_TERMS - 1):
+        larger = loss.grow(best.x)
+        if best.fun - larger.fun < np.log(loss.events) / loss.events:
+            break
+        best = larger
+    base, branching, decay = _unpack(best.x)
+    order = np.argsort(decay)
+    return Hawkes(base[0], branching[order], decay[order], **shared), {}
 
 
 def _kept(steps: Steps, decay: np.ndarray) -> np.ndarray:
@@ -115,7 +118,8 @@ class _HawkesLoss:
         self.observed = waits.observed[:stop].astype(float)
         self.events = max(int(self.observed.sum()), 2)
         vector, matrix = tf.TensorSpec([None], tf.float64), tf.TensorSpec([None, None], tf.float64)
-        self.taped = tf.function(self._taped, input_signature=[vector] * 3 + [matrix, vector, vector], autograph=False)
+        specs = [vector, vector, vector, matrix, vector, vector]
+        self.taped = tf.function(self._taped, autograph=False).get_concrete_function(*specs)
 
     def _taped(self, *inputs: tf.Tensor) -> tuple[tf.Tensor, Any]:
         base, branching, decay, counts, tau, observed = inputs
@@ -132,7 +136,7 @@ class _HawkesLoss:
         kept = _kept(self.steps, decay / self.unit)
         counts = self.steps.recur(kept, events, empty)
         slopes = self.steps.recur(kept, (events - counts) * self.gaps, empty)  # ∂counts/∂decay
-        loss, gradients = self.taped(base, branching, decay, counts, self.tau, self.observed)
+        loss, gradients = self.taped(*map(tf.constant, (base, branching, decay, counts, self.tau, self.observed)))
         by_base, by_branching, by_decay, by_counts = (gradient.numpy() for gradient in gradients)
         by_decay = by_decay + np.einsum("jn,jn->j", by_counts, slopes)
         return float(loss), np.concatenate([by_base, by_branching, by_decay]) * np.exp(x)

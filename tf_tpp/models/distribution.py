@@ -1,18 +1,18 @@
 """Likelihood, censoring, quantiles and sampling, each derived once from a model's cumulative hazard Φ."""
 
-from collections.abc import Callable
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_tpp.models.base import CHUNK, Histories, Model
+from tf_tpp.models.base import ANY_MARK, CHUNK, Histories, Model
+from tf_tpp.models.graphs import Graph, input_specs
 from tf_tpp.models.steps import START
 
 LOG_RANGE = 60.0  # waits are sought between e^−60 and e^60 units; a longer one never ends
 TINY = 1e-30
-MARK_CELLS = 2**21  # mark probabilities held at once
+MARK_NODES = 16
 
 
 def log_likelihood(model: Model, features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor, marks: tf.Tensor) -> Any:
@@ -21,10 +21,12 @@ def log_likelihood(model: Model, features: tf.Tensor, recent: tf.Tensor, tau: tf
     log_hazard, cumulative = model.hazard(h, tau)
     mark = tf.zeros_like(tau)
     if model.mark_count:
-        table = model.mark_log_probabilities(h, tau)
+        chances, choices = model.mark_choices(h, tau)
         codes = tf.clip_by_value(marks, 0, model.mark_count - 1)
-        chosen = tf.cast(tf.gather(table, codes, batch_dims=table.shape.rank - 1), tau.dtype)
-        mark = tf.where(codes == marks, chosen, mark)
+        frequency = tf.gather(model.mark_frequencies.astype("float32"), codes)[:, None]
+        shares = tf.where(choices == ANY_MARK, frequency, tf.cast(choices == codes[:, None], tf.float32))
+        log_chance = tf.math.log(tf.reduce_sum(chances * shares, axis=1) + TINY)
+        mark = tf.where(codes == marks, tf.cast(log_chance, tau.dtype), mark)
     return tf.where(marks == START, tf.zeros_like(tau), log_hazard), cumulative, mark
 
 
@@ -61,60 +63,42 @@ def invert(model: Model, h: Any, elapsed: tf.Tensor, target: tf.Tensor) -> tf.Te
     return tf.where(x > LOG_RANGE - 1, tf.constant(np.inf, x.dtype), tf.exp(x))
 
 
-class Distribution:
-    """A model's answers as float64 arrays, for waits in working time that begin at `clock`.
+def scaled(model: Model, histories: Histories, clock: np.ndarray, waits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Waits in working time as the hazard's τ, and the log of dτ/d(wait) at their ends."""
+    tau = np.clip(model.calendar.to_busy(clock, waits) / histories.unit, TINY, 1 / TINY)
+    return tau, np.log(model.calendar.speed(clock + waits) / histories.unit)
 
-    Each graph is traced once, for any number of waits.
-    """
+
+class Distribution:
+    """A model's answers as float64 arrays, for waits in working time that begin at `clock`."""
 
     def __init__(self, model: Model) -> None:
         self.model, self.calendar = model, model.calendar
-        real, code = tf.TensorSpec([None], tf.float64), tf.TensorSpec([None], tf.int32)
-        few = int(np.clip(MARK_CELLS // max(model.mark_count, 1), 64, CHUNK)) if model.mark_depth else CHUNK
+        inputs, real = input_specs(model), tf.TensorSpec([None], tf.float64)
 
-        def marks(features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor) -> tf.Tensor:
-            return tf.exp(model.mark_log_probabilities(model.encode(features, recent), tau))
+        def waits(features: tf.Tensor, recent: tf.Tensor, elapsed: tf.Tensor, target: tf.Tensor) -> list[tf.Tensor]:
+            return [invert(model, model.encode(features, recent), elapsed, target)]
 
-        def draw(features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor, uniform: tf.Tensor) -> list[tf.Tensor]:
-            edges = tf.cumsum(tf.cast(marks(features, recent, tau), tf.float64), axis=-1)
-            points = uniform[:, None] if edges.shape.rank == 2 else uniform
-            return [tf.reshape(tf.searchsorted(edges, points * edges[..., -1:]), [-1])]
+        def choices(features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            return model.mark_choices(model.encode(features, recent), tau)
 
-        def table(features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor) -> list[tf.Tensor]:
-            return [tf.broadcast_to(marks(features, recent, tau), [tf.size(tau), model.mark_count])]
-
-        self._terms = self._traced(lambda *inputs: log_likelihood(model, *inputs), few, real, code)
-        self._invert = self._traced(lambda f, r, *rest: [invert(model, model.encode(f, r), *rest)], CHUNK, real, real)
-        self._draw = self._traced(draw, few, real, real)
-        self._table = self._traced(table, few, real)
-
-    def _traced(self, function: Callable[..., Any], size: int, *specs: tf.TensorSpec) -> Callable[..., Any]:
-        features = tf.TensorSpec([None, self.model.feature_count], tf.float32)
-        recent = tf.TensorSpec([None, self.model.mark_depth], tf.int32)
-        graph = cache(lambda: tf.function(function, autograph=False).get_concrete_function(features, recent, *specs))
-
-        def apply(histories: Histories, *columns: np.ndarray) -> list[np.ndarray]:
-            arrays = (histories.features, histories.marks, *columns)
-            begins = range(0, max(len(columns[0]), 1), size)
-            chunks = [graph()(*(tf.constant(array[i : i + size]) for array in arrays)) for i in begins]
-            return [np.concatenate([part.numpy() for part in parts]) for parts in zip(*chunks, strict=True)]
-
-        return apply
-
-    def _scaled(self, histories: Histories, clock: np.ndarray, waits: np.ndarray) -> np.ndarray:
-        return np.clip(self.calendar.to_busy(clock, waits) / histories.unit, TINY, 1 / TINY)
+        self._terms = Graph(partial(log_likelihood, model), [*inputs, real, tf.TensorSpec([None], tf.int32)], CHUNK)
+        self._waits = Graph(waits, [*inputs, real, real], CHUNK)
+        self._choices = Graph(choices, [*inputs, real], CHUNK)
+        self._mark_edges = np.cumsum(model.mark_frequencies)
 
     def terms(self, histories: Histories, clock: np.ndarray, waits: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
         """The log intensity at the end of each wait, Φ there, and the log probability of its mark among the known."""
-        log_hazard, cumulative, mark = self._terms(histories, self._scaled(histories, clock, waits), marks)
-        jacobian = np.log(self.calendar.speed(clock + waits) / histories.unit)
-        return [log_hazard + np.where(marks == START, 0, jacobian), cumulative, mark]
+        tau, log_speed = scaled(self.model, histories, clock, waits)
+        log_hazard, cumulative, mark = self._terms(histories.features, histories.marks, tau, marks)
+        return [log_hazard + np.where(marks == START, 0, log_speed), cumulative, mark]
 
     def wait_until(
         self, histories: Histories, clock: np.ndarray, elapsed: np.ndarray, target: np.ndarray
     ) -> np.ndarray:
         """How much longer than `elapsed` it takes Φ to grow by `target`. A unit exponential target gives a sample."""
-        [further] = self._invert(histories, self.calendar.to_busy(clock, elapsed) / histories.unit, target)
+        spent = self.calendar.to_busy(clock, elapsed) / histories.unit
+        [further] = self._waits(histories.features, histories.marks, spent, target)
         return self.calendar.to_plain(clock + elapsed, further * histories.unit)
 
     def quantiles(self, histories: Histories, clock: np.ndarray, elapsed: np.ndarray, levels: Any) -> np.ndarray:
@@ -123,18 +107,31 @@ class Distribution:
         targets = np.tile(-np.log1p(-np.asarray(levels)), len(clock))
         return self.wait_until(histories.take(rows), clock[rows], elapsed[rows], targets).reshape(-1, len(levels))
 
+    def _mark_choices(self, histories: Histories, clock: np.ndarray, waits: np.ndarray) -> list[np.ndarray]:
+        return self._choices(histories.features, histories.marks, scaled(self.model, histories, clock, waits)[0])
+
     def draw_marks(self, histories: Histories, clock: np.ndarray, waits: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+        """A mark for each event that ends one of the waits, from `uniform` draws of shape (waits, 2)."""
         if not self.model.mark_count:
             return np.zeros(len(waits), np.int32)
-        return self._draw(histories, self._scaled(histories, clock, waits), uniform)[0]
+        chances, choices = self._mark_choices(histories, clock, waits)
+        edges = np.cumsum(chances, axis=1, dtype=np.float64)
+        chosen = choices[np.arange(len(waits)), (edges < uniform[:, :1] * edges[:, -1:]).sum(axis=1)]
+        drawn = np.searchsorted(self._mark_edges, uniform[:, 1] * self._mark_edges[-1])
+        return np.where(chosen == ANY_MARK, drawn, chosen).astype(np.int32)
 
     def mark_probabilities(self, histories: Histories, clock: np.ndarray, elapsed: np.ndarray) -> np.ndarray:
-        """(waits, marks) the chance of each mark, whenever the event comes, by quadrature over the wait's quantiles."""
-        if not self.model.mark_depth:
-            return self._table(histories, np.ones(len(clock)))[0]
-        nodes, weights = np.polynomial.legendre.leggauss(12)
-        waits = elapsed[:, None] + self.quantiles(histories, clock, elapsed, (nodes + 1) / 2)
-        total = np.zeros((len(clock), self.model.mark_count), np.float32)
-        for wait, weight in zip(waits.T, weights, strict=True):
-            total += np.float32(weight / 2) * self._table(histories, self._scaled(histories, clock, wait))[0]
-        return total
+        """(waits, marks) the chance of each mark, whenever the event comes: a quadrature over the wait's quantiles."""
+        nodes, weights = np.polynomial.legendre.leggauss(MARK_NODES if self.model.mark_depth else 1)
+        table = np.empty((len(clock), self.model.mark_count), np.float32)
+        for begin in range(0, len(clock), 256):
+            own = np.arange(begin, min(begin + 256, len(clock)))
+            waits = elapsed[own, None] + self.quantiles(histories.take(own), clock[own], elapsed[own], (nodes + 1) / 2)
+            rows = np.repeat(own, len(nodes))
+            chances, choices = self._mark_choices(histories.take(rows), clock[rows], np.minimum(waits.ravel(), 1e30))
+            chances = weights / 2 @ chances.reshape(len(own), len(nodes), -1)
+            choices = choices[:: len(nodes)]
+            named = choices != ANY_MARK
+            table[own] = np.outer((chances * ~named).sum(axis=1), self.model.mark_frequencies)
+            np.add.at(table, (own[named.nonzero()[0]], choices[named]), chances[named])
+        return table

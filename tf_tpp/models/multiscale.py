@@ -1,66 +1,84 @@
-"""The default model: a small network from the multiscale history to a cumulative hazard that is a proper one."""
+"""The default model: the multiscale history, read by one network or averaged over a few."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from tf_tpp.models import history
-from tf_tpp.models.base import Histories, Model, basics
-from tf_tpp.models.options import FitOptions
+from tf_tpp.models import head, history
+from tf_tpp.models.base import ANY_MARK, Histories, Model
+from tf_tpp.models.network import Network
 from tf_tpp.models.steps import Steps
-from tf_tpp.models.training import MAX_ROWS, Monitor, Trainer, gather_rows, sample_rows, seeded
-from tf_tpp.models.waits import Waits
 
-TERMS = 4
+# Stored models depend on these.
+TRACKED_MARKS = 12  # the commonest marks have features of their own
+NAMED_MARKS = 256  # and this many have an output of their own
+EXPLOSION = np.log(1000)
 
 
 class Multiscale(Model):
+    """Φ is the mean of the `members`' cumulative hazards. `summary` holds the history's measurements and `periods`.
+
+    The next mark is one of the commonest by name, a repeat of one of the last few, or a draw from the rest.
+    """
+
     memory = history.MEMORY
     option_names = ("steps", "learning_rate", "calendar")
 
-    def __init__(self, summary: Any, **shared: Any) -> None:
-        super().__init__(summary=summary, **shared)
-        self.history = history.MultiscaleHistory(self.unit, **summary)
-        self.feature_count = self.history.feature_count
-        self.hidden = self.add_weight(shape=(self.feature_count, 32), name="hidden")
-        self.kernel = self.add_weight(shape=(self.feature_count + 32, 6 * TERMS + 1), initializer="zeros")
-        self.bias = self.add_weight(shape=(6 * TERMS + 1,), initializer="zeros", name="bias")
-
-    @classmethod
-    def fitted(cls, waits: Waits, mark_count: int, options: FitOptions) -> tuple[Self, dict[str, Any]]:
-        shared = basics(waits, mark_count)
-        typical = float(np.log(waits.length[waits.observed] / shared["unit"]).mean())
-        summary = {
-            "typical": typical,
-            "pace_range": [-9, 9],
-            "rates": np.geomspace(0.01, 100, 9).tolist(),
-            "depth": 4,
-            "periods": [],
-        }
-        with seeded(options.seed):
-            model = cls(summary, **shared)
-        rows, _ = gather_rows(model, waits, sample_rows(waits, MAX_ROWS, options.seed))
-        with Monitor(options) as monitor:
-            trainer = Trainer(model, [model.hidden, model.kernel], 256, monitor, xla=False)
-            monitor.expect(1000)
-            list(trainer.run("final", rows, np.arange(len(rows.tau)), 1000, 0.005, 1.0, options.seed))
-        return model, {}
+    def __init__(self, summary: dict[str, Any], members: int, **shared: Any) -> None:
+        super().__init__(summary=summary, members=members, **shared)
+        self.named = np.argsort(-self.mark_frequencies, kind="stable")[:NAMED_MARKS].astype("int32")
+        self.history = history.MultiscaleHistory(
+            self.unit, self.mark_count > 0, tracked=self.named[:TRACKED_MARKS].tolist(), **summary
+        )
+        self.feature_count, self.mark_depth = self.history.feature_count, self.history.mark_depth
+        named = self.mark_frequencies[self.named]
+        rest = max(1 - named.sum(), 0.01)
+        self.choice_shares = np.concatenate([named, np.full(self.mark_depth, 0.003), [rest]])
+        if self.mark_count > NAMED_MARKS:
+            self.mark_frequencies[self.named] = 0
+            self.mark_frequencies /= self.mark_frequencies.sum()
+        # By mark code + 1: 0 for no event, then a class for each named mark, and one for all others.
+        self.classes = np.full(self.mark_count + 2, len(self.named) + 1, "int32")
+        self.classes[np.append(0, self.named + 1)] = np.arange(len(self.named) + 1)
+        choices = len(self.choice_shares) if self.mark_count else 0
+        embedded = len(self.named) + 2 if self.mark_count > TRACKED_MARKS else 0
+        self.networks = [Network(self.feature_count, choices, embedded) for _ in range(members)]
 
     def initial_state(self) -> np.ndarray:
         return self.history.initial
 
     def advance(self, steps: Steps, state: np.ndarray) -> tuple[Histories, np.ndarray]:
-        features, unit, state = self.history.advance(steps, state)
-        return self.unmarked(np.ascontiguousarray(features.T))._replace(unit=unit), state
+        features, marks, unit, state = self.history.advance(steps, state)
+        return Histories(np.ascontiguousarray(features.T), np.ascontiguousarray(marks.T), unit), state
+
+    def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
+        return self.history.drift(state) < np.minimum(self.history.drift(start), 0) - EXPLOSION
 
     def encode(self, features: tf.Tensor, marks: tf.Tensor) -> Any:
-        x = tf.concat([features, tf.tanh(features @ self.hidden)], 1) * 0.3
-        return tf.transpose(x @ self.kernel + self.bias)
+        classes = tf.gather(self.classes, marks + 1) if self.mark_count > TRACKED_MARKS else None
+        return [network.encode(features, classes) for network in self.networks], marks
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        c, a, b, w = tf.split(tf.cast(h, tau.dtype), [1] + [2 * TERMS] * 3)
-        a, w, c = tf.exp(a), tf.exp(w - 2), tf.exp(c[0] - 1)
-        u = a * (tf.math.log(tau) - b - np.linspace(-4, 2, 2 * TERMS)[:, None])
-        slope = c + tf.reduce_sum(w * a * tf.sigmoid(u), 0) / tau
-        return tf.math.log(slope), c * tau + tf.reduce_sum(w * tf.nn.softplus(u), 0)
+        intensity, cumulative = map(_mean, zip(*(head.hazard(terms, tau) for terms, _ in h[0]), strict=True))
+        return tf.math.log(intensity + 1e-30), cumulative
+
+    def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        encoded, recent = h
+        tau = tf.cast(tau, tf.float32)
+        chances = _mean([net.mark_probabilities(v, tau) for net, (_, v) in zip(self.networks, encoded, strict=True)])
+        repeats = tf.where((recent >= 0) & (recent < self.mark_count), recent, ANY_MARK)
+        rows = tf.zeros_like(recent[:, :1])
+        return chances, tf.concat([rows + self.named, repeats, rows + ANY_MARK], axis=1)
+
+    def parameters(self) -> dict[str, Any]:
+        rhythm = "not used"
+        if self.calendar:
+            weekly = self.calendar.weekly or self.history.phase_count > 2
+            rhythm = "time of day and day of week" if weekly else "time of day"
+        return {"calendar": rhythm, "networks": len(self.networks)}
+
+
+def _mean(parts: Sequence[tf.Tensor]) -> tf.Tensor:
+    return parts[0] if len(parts) == 1 else tf.add_n(parts) / len(parts)

@@ -1,19 +1,23 @@
 """The paper's four models on many sequences, from the port's layers."""
 
-from typing import Any, Self
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from original_port import hazards
-from tf_tpp.models.base import Histories, Model, basics
-from tf_tpp.models.options import FitOptions
+from tf_tpp.errors import InputError
+from tf_tpp.models.base import Fit, Histories, Model, basics
 from tf_tpp.models.steps import Steps
-from tf_tpp.models.training import BLOCK, Monitor, Trainer, gather_rows, held_out, sample_rows, seeded
-from tf_tpp.models.waits import Waits
+from tf_tpp.models.training import BLOCK, Monitor, Trainer, gather_rows, hold_out
 from tf_tpp.window_encoders import window_encoder
 
-UNITS, BINS, BATCH, MAX_ROWS = 64, 128, 256, 1_000_000
+UNITS, BINS = 64, 128  # the paper's; stored models depend on them
+BATCH, LEARNING_RATE = 256, 0.005
+MAX_ROWS, VALIDATION_ROWS = 1_000_000, 20_000
 
 
 class PaperModel(Model):
@@ -36,35 +40,6 @@ class PaperModel(Model):
 
     def make_head(self) -> hazards.Hazard:
         raise NotImplementedError
-
-    @classmethod
-    def fitted(cls, waits: Waits, mark_count: int, options: FitOptions) -> tuple[Self, dict[str, Any]]:
-        """Trains on the earlier 80% of the waits, and keeps the weights that do best on the rest."""
-        shared = basics(waits, mark_count)
-        gaps = waits.length[waits.observed] / shared["unit"]
-        mu, sigma = np.log(gaps).mean(), max(np.log(gaps).std(), 1e-3)
-        with seeded(options.seed):
-            model = cls(options.encoder, options.time_step, float(mu), float(sigma), float(gaps.max()), **shared)
-        chosen = sample_rows(waits, MAX_ROWS, options.seed)
-        rows, jacobian = gather_rows(model, waits, chosen)
-        late = held_out(waits, chosen, 0.2)
-        checked = np.flatnonzero(late)[:: -(-late.sum() // 20_000)]
-        validation = rows.take(checked)
-        steps = options.steps or int(np.clip(len(chosen) / 8, 500, 4000))
-        every = BLOCK * max(steps // BLOCK // 20, 1)
-        best: dict[str, Any] = {"validation_loss": np.inf}
-        with Monitor(options) as monitor:
-            monitor.expect(steps)
-            trainer = Trainer(model, [], BATCH, monitor, xla=False)
-            rate = options.learning_rate or 0.005
-            for step in trainer.run("train", rows, np.flatnonzero(~late), steps, rate, 0.0, options.seed):
-                if step % every == 0 or step >= steps:
-                    loss = float(np.mean(trainer.losses(validation) + jacobian[checked]))
-                    monitor.record("validation/loss", step, loss)
-                    if loss < best["validation_loss"] or "steps" not in best:
-                        best, weights = {"validation_loss": loss, "steps": step}, model.get_weights()
-        model.set_weights(weights)
-        return model, best
 
     def initial_state(self) -> np.ndarray:
         return np.full(self.feature_count, np.exp(self.mu))
@@ -121,3 +96,43 @@ class Neural(PaperModel):
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         log_hazard, cumulative = super().hazard(h[0], tau)
         return log_hazard, tf.nn.relu(cumulative - tf.cast(h[1], tau.dtype))
+
+
+def fit_paper_model(kind: type[PaperModel], fit: Fit) -> tuple[PaperModel, dict[str, Any]]:
+    """Trains with a validation split, and keeps the weights that do best on it."""
+    options, shared = fit.options, basics(fit.waits, fit.mark_count)
+    gaps = fit.waits.length[fit.waits.observed] / shared["unit"]
+    mu, sigma = float(np.log(gaps).mean()), max(float(np.log(gaps).std()), 1e-3)
+    with _seeded(options.seed):
+        model = kind(options.encoder, options.time_step, mu, sigma, float(gaps.max()), **shared)
+    train, validation = hold_out(fit)
+    rows, _ = gather_rows(model, train, MAX_ROWS, options.seed)
+    held, jacobian = gather_rows(model, validation, VALIDATION_ROWS, options.seed)
+    steps = options.steps or int(np.clip(10 * np.sqrt(len(gaps)), 300, 6000))
+    every = BLOCK * max(steps // BLOCK // 20, 1)
+    best, weights = {"steps": 0, "validation_loss": np.inf}, None
+    with Monitor(options) as monitor:
+        monitor.expect(steps)
+        trainer = Trainer(model, [0.0] * len(model.trainable_weights), BATCH, monitor)
+        rate, rng = options.learning_rate or LEARNING_RATE, np.random.default_rng(options.seed)
+        for step in trainer.run("train", rows, steps, rate, 0.0, rng):
+            if step % every == 0 or step >= steps:
+                loss = float(np.mean(trainer.losses(held) + jacobian))
+                monitor.record("validation/loss", step, loss)
+                if loss < best["validation_loss"]:
+                    best, weights = {"steps": step, "validation_loss": loss}, model.get_weights()
+    if weights is None:
+        raise InputError("The validation loss was never finite. Try a lower learning rate, or another model.")
+    model.set_weights(weights)
+    return model, best
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Fix the initial weights of the Keras layers built inside, and leave the caller's random state as it was."""
+    state = random.getstate()
+    random.seed(int(seed))
+    try:
+        yield
+    finally:
+        random.setstate(state)

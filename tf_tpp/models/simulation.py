@@ -99,7 +99,7 @@ def run_paths(
             if not len(alive):
                 break
             paths, waits, opened, clock = paths[alive], waits[alive], times[alive], clock[alive]
-            marks = distribution.draw_marks(histories.take(alive), clock, waits, rng.random(len(paths)))
+            marks = distribution.draw_marks(histories.take(alive), clock, waits, rng.random((len(paths), 2)))
             found.append((paths.astype(np.int32), opened, marks))
             count, total = count + 1, total + len(paths)
             if count > MAX_PATH_EVENTS or total > MAX_SIMULATED_EVENTS:

@@ -10,21 +10,10 @@ import keras
 from tf_tpp.errors import InputError
 from tf_tpp.files import atomic_path
 from tf_tpp.models.base import Model, Plain
-from tf_tpp.models.classical import Hawkes, Poisson
-from tf_tpp.models.multiscale import Multiscale
-from tf_tpp.models.paper import Constant, Exponential, Neural, PiecewiseConstant
+from tf_tpp.models.catalogue import MODELS
 
 FORMAT = 1
 MAX_BYTES = 2**28  # unpacked; several times the largest model
-MODELS: dict[str, type[Model]] = {
-    "multiscale": Multiscale,
-    "nn": Neural,
-    "const": Constant,
-    "exp": Exponential,
-    "pc": PiecewiseConstant,
-    "poisson": Poisson,
-    "hawkes": Hawkes,
-}
 
 
 @keras.saving.register_keras_serializable(package="tf_tpp")
@@ -34,7 +23,7 @@ class ModelFile(keras.Model):
     def __init__(self, record: dict[str, Any], process: Model | None = None) -> None:
         super().__init__(name="tf_tpp")
         self.record = Plain(record)
-        self.process = MODELS[record["model"]](**record["settings"]) if process is None else process
+        self.process = MODELS[record["model"]].model(**record["settings"]) if process is None else process
         self.built = True
 
     def get_config(self) -> dict[str, Any]:

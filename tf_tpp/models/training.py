@@ -1,9 +1,9 @@
 """Gradient descent for the neural models: the rows, the validation split, the loop, its progress bar and its logs."""
 
-import random
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import NamedTuple
+from contextlib import ExitStack
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -11,13 +11,15 @@ import tensorflow as tf
 from tqdm import tqdm
 
 from tf_tpp.errors import InputError
-from tf_tpp.models.base import Model
-from tf_tpp.models.distribution import TINY, log_likelihood
+from tf_tpp.models.base import Fit, Model
+from tf_tpp.models.distribution import log_likelihood, scaled
+from tf_tpp.models.graphs import Graph, input_specs
 from tf_tpp.models.options import FitOptions
 from tf_tpp.models.waits import Waits
 
-MAX_ROWS = 2_000_000  # a larger set is sampled; its histories still come from all events
 BLOCK = 25  # updates per call into TensorFlow
+VALIDATION_SHARE = 0.2
+RUINOUS_LOSS = 1e6
 
 
 class Rows(NamedTuple):
@@ -28,45 +30,36 @@ class Rows(NamedTuple):
     tau: np.ndarray
     marks: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Rows":
-        return Rows(*(part.take(rows, axis=0) for part in self))
 
-
-def sample_rows(waits: Waits, most: int, seed: int) -> np.ndarray:
-    """The counted rows, or `most` of them at random, ascending."""
+def gather_rows(model: Model, waits: Waits, most: int, seed: int) -> tuple[Rows, np.ndarray]:
+    """The counted waits, or `most` of them at random; and what turns each one's loss into the events' own unit."""
     rows = np.flatnonzero(waits.counted)
-    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
-
-
-def gather_rows(model: Model, waits: Waits, rows: np.ndarray) -> tuple[Rows, np.ndarray]:
-    """The network's inputs for these ascending rows, and what turns each one's loss into the events' own unit."""
+    if len(rows) > most:
+        rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
     histories = model.histories(waits, rows)
-    clock, length = waits.clock[rows], waits.length[rows]
-    tau = np.clip(model.calendar.to_busy(clock, length) / histories.unit, TINY, 1 / TINY).astype("float32")
-    jacobian = np.log(histories.unit / model.calendar.speed(clock + length)) * waits.observed[rows]
-    return Rows(histories.features, histories.marks, tau, waits.marks[rows]), jacobian
+    tau, log_speed = scaled(model, histories, waits.clock[rows], waits.length[rows])
+    inputs = Rows(histories.features, histories.marks, tau.astype("float32"), waits.marks[rows])
+    return inputs, -log_speed * waits.observed[rows]
 
 
-def held_out(waits: Waits, rows: np.ndarray, share: float) -> np.ndarray:
-    """Which of the rows validate: whole sequences if there are many and none dominates, else the latest waits."""
-    owners = np.searchsorted(waits.offsets, rows, "right") - 1
-    sizes = np.bincount(owners)
-    if sizes.max() < len(rows) * share / 10:
-        ranks = np.cumsum(sizes > 0)
-        return (np.floor(ranks * share) > np.floor((ranks - 1) * share))[owners]
-    latest = np.argsort(waits.opened[rows] + waits.length[rows], kind="stable")[-max(round(len(rows) * share), 1) :]
-    return np.bincount(latest, minlength=len(rows)) > 0
+def hold_out(fit: Fit) -> tuple[Waits, Waits]:
+    """The waits to train and to validate on.
 
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Fix the initial weights of the Keras layers built inside, and leave the caller's random state as it was."""
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)
+    Unless the user gave the latter, they are every fifth sequence if all sequences are small, else the latest fifth.
+    """
+    waits = fit.waits
+    if fit.validation is not None:
+        return waits, fit.validation
+    sizes = np.add.reduceat(waits.counted, waits.offsets[:-1], dtype=np.int64)
+    if sizes.max() < sizes.sum() * VALIDATION_SHARE / 10:
+        late = np.repeat(np.cumsum(sizes > 0) % round(1 / VALIDATION_SHARE) == 0, np.diff(waits.offsets))
+    else:
+        ended = waits.opened + waits.length
+        rows = np.flatnonzero(waits.observed)
+        latest = rows[np.argsort(ended[rows], kind="stable")[int(len(rows) * (1 - VALIDATION_SHARE)) :]]
+        late = (ended > ended[latest[0]]) & ~waits.observed
+        late[latest] = True
+    return waits.only(~late), waits.only(late)
 
 
 class Monitor(ExitStack):
@@ -74,15 +67,18 @@ class Monitor(ExitStack):
 
     def __init__(self, options: FitOptions) -> None:
         super().__init__()
-        hidden = None if options.progress is None else not options.progress
-        self.bar = self.enter_context(tqdm(desc="Fitting", unit="step", disable=hidden, leave=False))
         self.writer = None
         if options.log_dir is not None:
-            self.writer = tf.summary.create_file_writer(str(options.log_dir))
+            try:
+                self.writer = tf.summary.create_file_writer(str(options.log_dir))
+            except tf.errors.OpError as error:
+                raise InputError(f"Logs cannot be written into {options.log_dir}. Choose another folder.") from error
             self.callback(self.writer.close)
+        hidden = None if options.progress is None else not options.progress
+        self.bar = self.enter_context(tqdm(desc="Fitting", unit="step", disable=hidden, leave=False))
 
     def expect(self, steps: int) -> None:
-        self.bar.total = (self.bar.total or 0) + steps
+        self.bar.total = (self.bar.total or 0) + BLOCK * -(-steps // BLOCK)
 
     def record(self, tag: str, step: int, value: float) -> None:
         self.bar.set_postfix({tag: f"{value:.4f}"}, refresh=False)
@@ -92,59 +88,69 @@ class Monitor(ExitStack):
 
 
 class Trainer:
-    """Adam with warm-up, cosine decay, clipped gradients and decoupled weight decay. One graph serves every run."""
+    """Adam with warm-up, cosine decay and clipped gradients. Each weight also decays, by its share of a run's decay."""
 
-    def __init__(self, model: Model, decayed: list[keras.Variable], batch: int, monitor: Monitor, xla: bool) -> None:
-        self.model, self.decayed, self.batch, self.monitor = model, decayed, batch, monitor
+    def __init__(self, model: Model, decay_shares: list[float], batch: int, monitor: Monitor) -> None:
+        self.model, self.decay_shares, self.batch, self.monitor = model, decay_shares, batch, monitor
         self.optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=1.0)
         self.optimizer.build(model.trainable_weights)
-        self._variables = [*model.trainable_weights, *self.optimizer.variables]
-        self._start = [variable.numpy() for variable in self._variables]
-        self._block = tf.function(self._updates, jit_compile=xla, autograph=False)
-        self._losses = tf.function(self._row_losses, autograph=False, reduce_retracing=True)
+        self._fresh = [variable.numpy() for variable in self.optimizer.variables]
+        self._specs = [*input_specs(model), tf.TensorSpec([None], tf.float32), tf.TensorSpec([None], tf.int32)]
+        self._losses = Graph(lambda *rows: [self._row_losses(*rows)], self._specs, 1024)
 
-    def _row_losses(self, rows: Rows) -> tf.Tensor:
+    def _row_losses(self, *rows: tf.Tensor) -> tf.Tensor:
         log_hazard, cumulative, mark = log_likelihood(self.model, *rows)
         return cumulative - log_hazard - mark
 
-    def _updates(self, batches: Rows, rates: tf.Tensor, decay: tf.Tensor) -> tf.Tensor:
+    @cached_property
+    def _block(self) -> Any:
+        """The graph of `BLOCK` updates, which returns their mean loss."""
         weights = self.model.trainable_weights
 
-        def update(i: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            with tf.GradientTape() as tape:
-                loss = tf.reduce_mean(self._row_losses(Rows(*(tf.gather(part, i) for part in batches))))
-            gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
-            rate = tf.gather(rates, i)
-            for weight in self.decayed:
-                weight.assign(weight * tf.exp(-rate * decay))
-            self.optimizer.learning_rate.assign(rate)
-            self.optimizer.apply(gradients, weights)
-            return i + 1, total + loss
+        def updates(rates: tf.Tensor, decay: tf.Tensor, *batches: tf.Tensor) -> tf.Tensor:
+            def update(i: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                rate, *rows = (tf.gather(part, i) for part in (rates, *batches))
+                with tf.GradientTape() as tape:
+                    loss = tf.reduce_mean(self._row_losses(*rows))
+                gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
+                for weight, share in zip(weights, self.decay_shares, strict=True):
+                    if share:
+                        weight.assign(weight * tf.exp(-share * rate * decay))
+                self.optimizer.learning_rate.assign(rate)
+                self.optimizer.apply(gradients, weights)
+                return i + 1, total + loss
 
-        return tf.while_loop(lambda i, _: i < BLOCK, update, (0, 0.0), parallel_iterations=1)[1] / BLOCK
+            return tf.while_loop(lambda i, _: i < BLOCK, update, (0, 0.0), parallel_iterations=1)[1] / BLOCK
+
+        specs = [tf.TensorSpec([BLOCK, self.batch, *spec.shape[1:]], spec.dtype) for spec in self._specs]
+        traced = tf.function(updates, autograph=False)
+        return traced.get_concrete_function(tf.TensorSpec([BLOCK]), tf.TensorSpec([]), *specs)
 
     def losses(self, rows: Rows) -> np.ndarray:
         """The loss of each row at the present weights."""
-        chunks = (Rows(*(part[i : i + 1024] for part in rows)) for i in range(0, len(rows.tau), 1024))
-        return np.concatenate([self._losses(chunk).numpy() for chunk in chunks], dtype=np.float64)
+        return self._losses(*rows)[0].astype(np.float64)
 
     def run(
-        self, name: str, rows: Rows, chosen: np.ndarray, steps: int, rate: float, decay: float, seed: int
+        self, name: str, rows: Rows, steps: int, rate: float, decay: float, rng: np.random.Generator
     ) -> Iterator[int]:
-        """Train from the initial weights on the `chosen` rows, yielding the number of steps done now and then."""
-        for variable, value in zip(self._variables, self._start, strict=True):
+        """Train from the present weights, yielding the number of steps done after each block of them."""
+        for variable, value in zip(self.optimizer.variables, self._fresh, strict=True):
             variable.assign(value)
-        blocks, rng = -(-steps // BLOCK), np.random.default_rng(seed)
-        progress = (np.arange(blocks * BLOCK) + 0.5) / (blocks * BLOCK)
-        rates = (rate * np.minimum(progress / 0.05, 1) * (1 + np.cos(np.pi * progress)) / 2).astype("float32")
-        draws = blocks * BLOCK * self.batch
-        order = np.concatenate([rng.permutation(chosen) for _ in range(-(-draws // len(chosen)))])[:draws]
-        for block, batches in enumerate(order.reshape(blocks, BLOCK, self.batch)):
-            done = (block + 1) * BLOCK
-            loss = float(self._block(rows.take(batches), rates[done - BLOCK : done], tf.constant(decay, tf.float32)))
-            if not (np.isfinite(loss) and all(np.isfinite(w.numpy()).all() for w in self.decayed[:1])):
+        steps = BLOCK * -(-steps // BLOCK)
+        progress = (np.arange(steps) + 0.5) / steps
+        rates = rate * np.minimum(progress / 0.05, 1) * (1 + np.cos(np.pi * progress)) / 2
+        queue = np.zeros(0, np.int64)
+        for done in range(BLOCK, steps + 1, BLOCK):
+            while len(queue) < BLOCK * self.batch:
+                queue = np.append(queue, rng.permutation(len(rows.tau)))
+            chosen, queue = np.split(queue, [BLOCK * self.batch])
+            batches = (tf.constant(part.take(chosen.reshape(BLOCK, -1), axis=0)) for part in rows)
+            schedule = (tf.constant(value, tf.float32) for value in (rates[done - BLOCK : done], decay))
+            loss = float(self._block(*schedule, *batches))
+            unusable = done == steps and not all(np.isfinite(w).all() for w in self.model.get_weights())
+            if unusable or not loss < (RUINOUS_LOSS if done == steps else np.inf):
                 raise InputError(
-                    f"Training diverged: the loss was {loss} by step {done}, at a learning rate of {rate:g}. "
+                    f"Training diverged by step {done}, at a learning rate of {rate:g}. "
                     "Try a lower learning rate, or another model."
                 )
             self.monitor.bar.update(BLOCK)

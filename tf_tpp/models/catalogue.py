@@ -1,0 +1,30 @@
+"""The models by name: the class that holds each, and the function that fits it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from tf_tpp.models import classical, paper
+from tf_tpp.models.base import Fit, Model
+from tf_tpp.models.multiscale import Multiscale
+from tf_tpp.models.multiscale_fit import fit_multiscale
+
+
+class Kind(NamedTuple):
+    model: type[Model]
+    fit: Callable[[Fit], tuple[Model, dict[str, Any]]]  # returns the model, and facts for its summary
+
+
+def _paper(model: type[paper.PaperModel]) -> Kind:
+    return Kind(model, partial(paper.fit_paper_model, model))
+
+
+MODELS = {
+    "multiscale": Kind(Multiscale, fit_multiscale),
+    "nn": _paper(paper.Neural),
+    "const": _paper(paper.Constant),
+    "exp": _paper(paper.Exponential),
+    "pc": _paper(paper.PiecewiseConstant),
+    "poisson": Kind(classical.Poisson, classical.fit_poisson),
+    "hawkes": Kind(classical.Hawkes, classical.fit_hawkes),
+}

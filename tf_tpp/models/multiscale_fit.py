@@ -1,0 +1,167 @@
+"""Fitting the default model, with every choice made from the training events."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tf_tpp.models import history
+from tf_tpp.models.base import Fit, basics
+from tf_tpp.models.calendar import DAY, SLOTS, Calendar, find_calendar
+from tf_tpp.models.multiscale import Multiscale
+from tf_tpp.models.steps import START
+from tf_tpp.models.training import Monitor, Rows, Trainer, gather_rows, hold_out
+from tf_tpp.models.waits import Waits
+
+LEARNING_RATE = 0.015
+PRIOR, MARKED_PRIOR = 10_000.0, 2500.0  # weight decay times the number of waits, at a batch of 256
+MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still come from all events
+TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
+MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much training a number of waits gets. The work grows as their square root."""
+
+    batch: int
+    steps: int
+    trial_steps: int
+    members: int
+    prior: float
+    search: bool  # whether the weight decay matters enough to be chosen by validation
+
+    @classmethod
+    def of(cls, waits: int, marked: bool, steps: int | None) -> "Plan":
+        batch = 256 if waits < (100_000 if marked else 30_000) else 512 if waits < 300_000 else 1024
+        steps = steps or max(round(3000 * np.sqrt(waits) / batch), 300)
+        members = 3 if marked and 10_000 <= waits <= 200_000 else 1
+        search = MIN_VALIDATED <= waits <= (200_000 if marked else 30_000)
+        trial_steps = min(max(steps // 3, 300), 1000 if search else 400, steps)
+        return cls(batch, steps, trial_steps, members, MARKED_PRIOR if marked else PRIOR, search)
+
+
+@dataclass(frozen=True)
+class Design:
+    """A history and calendar, with the training rows that they give."""
+
+    model: Multiscale  # with no networks
+    rows: Rows
+    scaling: np.ndarray
+    waits: int
+
+    @classmethod
+    def of(cls, waits: Waits, fit: Fit, periods: list[int], dated: bool, most: int) -> "Design":
+        shared, counted = basics(waits, fit.mark_count), waits.counted
+        speeds = Calendar().speeds
+        if dated:
+            found = find_calendar(waits.clock[counted], waits.length[counted], waits.observed[counted])
+            speeds = found.speeds if found else np.ones(SLOTS)
+        steps = waits.steps(Calendar(speeds), 0, int(np.flatnonzero(counted)[-1]) + 1)
+        summary = history.measure(steps, shared["unit"]) | {"periods": periods}
+        model = Multiscale(summary, 0, speeds=speeds, **shared)
+        rows = gather_rows(model, waits, most, fit.options.seed)[0]
+
+        low, high = rows.features.min(axis=0), rows.features.max(axis=0)
+        sample = rows.features[:: -(-len(rows.tau) // 20_000)].astype(np.float64)
+        factor = 1 / (sample.std(axis=0) + 1e-3)
+        factor[model.history.scaled_count :] = 1
+        factor[model.feature_count - model.history.phase_count :] = dated
+        margin = (high - low) / 10
+        return cls(model, rows, np.stack([low - margin, high + margin, sample.mean(axis=0), factor]), counted.sum())
+
+    def with_networks(self, members: int) -> Multiscale:
+        settings: dict[str, Any] = self.model.settings.data | {"members": members}
+        return Multiscale(**settings)
+
+
+def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
+    """Short trials on a validation split choose the calendar and the weight decay. Then all waits are trained on."""
+    count = int(fit.waits.counted.sum())
+    plan, periods = Plan.of(count, fit.mark_count > 0, fit.options.steps), _periods(fit)
+    with Monitor(fit.options) as monitor:
+        monitor.expect(plan.members * plan.steps)
+        runs = _Runs(fit, plan, monitor)
+        dated, prior = runs.choose(periods) if plan.search or periods else (False, plan.prior)
+        design = Design.of(fit.waits, fit, periods, dated, MAX_ROWS)
+        model = design.with_networks(plan.members)
+        for member, network in enumerate(model.networks):
+            trained = runs.train(f"network_{member + 1}", design, prior, plan.steps, member)
+            network.set_weights(trained.model.get_weights())
+    return model, {"steps": plan.steps, "weight_decay": runs.decay(prior, count)}
+
+
+def _periods(fit: Fit) -> list[int]:
+    """The cycles, in days, that the events span often enough to be learned."""
+    waits = fit.waits
+    if not fit.options.calendar or waits.counted.sum() < MIN_VALIDATED:
+        return []
+    days = np.ptp(waits.clock[waits.counted]) / DAY
+    return [period for period, least in ((1, 2), (7, 21)) if days >= least]
+
+
+class _Runs:
+    """Training runs that share one network and one traced graph."""
+
+    def __init__(self, fit: Fit, plan: Plan, monitor: Monitor) -> None:
+        self.fit, self.plan, self.monitor = fit, plan, monitor
+        self.trainers: dict[bytes, Trainer] = {}
+
+    def decay(self, prior: float, waits: int) -> float:
+        return float(prior / waits * np.sqrt(self.plan.batch / 256))
+
+    def train(self, name: str, design: Design, prior: float, steps: int, member: int = 0) -> Trainer:
+        # What the graph holds as constants. It seldom differs between the trials and the final run.
+        key = design.model.named.tobytes() + design.model.mark_frequencies.tobytes() + bytes(design.model.feature_count)
+        if key not in self.trainers:
+            model = design.with_networks(1)
+            self.trainers[key] = Trainer(model, model.networks[0].decay_shares(), self.plan.batch, self.monitor)
+        trainer, rng = self.trainers[key], np.random.default_rng([self.fit.options.seed, member])
+        ended = design.rows.tau[design.rows.marks != START]
+        waits = (ended if len(ended) else design.rows.tau)[:: -(-len(design.rows.tau) // 50_000)].astype(np.float64)
+        trainer.model.networks[0].restart(design.scaling, waits, design.model.choice_shares, rng)
+        rate = self.fit.options.learning_rate or LEARNING_RATE
+        for _ in trainer.run(name, design.rows, steps, rate, self.decay(prior, design.waits), rng):
+            pass
+        return trainer
+
+    def choose(self, periods: list[int]) -> tuple[bool, float]:
+        """Whether to use the calendar, and the prior. A default gives way only to a clearly better alternative."""
+        fit, default = self.fit, self.plan.prior
+        train, validation = hold_out(fit)
+        if min(train.observed.sum(), 5 * validation.observed.sum()) < MIN_VALIDATED / 2:
+            return False, default
+        designs = {
+            dated: Design.of(train, fit, periods, dated, TRIAL_ROWS) for dated in (False, True)[: 1 + bool(periods)]
+        }
+        held = {dated: gather_rows(d.model, validation, VALIDATION_ROWS, 0) for dated, d in designs.items()}
+
+        def trial(dated: bool, prior: float) -> np.ndarray:
+            name = f"trial_{'calendar_' * dated}prior_{prior:.0f}"
+            self.monitor.expect(self.plan.trial_steps)
+            trainer = self.train(name, designs[dated], prior, self.plan.trial_steps)
+            rows, jacobian = held[dated]
+            losses = trainer.losses(rows) + jacobian
+            self.monitor.record(f"{name}/validation_loss", self.plan.trial_steps, float(losses.mean()))
+            return losses
+
+        dated, prior, best = False, default, trial(False, default)
+        if periods:
+            losses = trial(True, default)
+            rhythmic = np.ptp(designs[True].model.calendar.speeds) > 0  # left-out days have already spoken for it
+            if _better(losses, best, 0 if rhythmic else 2):
+                dated, best = True, losses
+        for factor in (1 / 4, 4) if self.plan.search else ():
+            for _ in range(3):
+                if not _better(losses := trial(dated, prior * factor), best, 1):
+                    break
+                prior, best = prior * factor, losses
+            if prior != default:
+                break
+        return dated, prior
+
+
+def _better(losses: np.ndarray, than: np.ndarray, errors: float) -> bool:
+    """Whether the mean loss is lower by that many standard errors of the paired difference."""
+    gains = than - losses
+    return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))
