@@ -1,10 +1,20 @@
 """Writing files so that a reader sees the old content or the new, never a part."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tf_tpp.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Text that a spreadsheet would run as a formula. Leading apostrophes are included so that the escape can be undone.
+_FORMULA = re.compile(r"(?!-[\d.]+\Z)['\s]*[=+\-@]")
 
 
 @contextmanager
@@ -23,3 +33,37 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_text(path: Path, text: str) -> None:
     with atomic_path(path) as temporary:
         temporary.write_text(text, encoding="utf-8")
+
+
+def write_csv(path: Path, frame: "pd.DataFrame") -> None:
+    """Write a table at full precision, with an apostrophe before any text that a spreadsheet would run."""
+    safe = frame.rename(columns=escape_formula)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind == "O":
+            column = frame.iloc[:, position]
+            if escaped := {text: escape_formula(text) for text in column.unique() if escape_formula(text) is not text}:
+                safe.isetitem(position, column.astype(object).replace(escaped))
+    with atomic_path(path) as temporary:
+        safe.to_csv(temporary, index=False, lineterminator="\n")
+
+
+def escape_formula(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def unescape_formula(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+
+
+def check_output(output: Path | None, *inputs: Path | str | None) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that would replace one of the inputs."""
+    if output is None:
+        return
+    if not output.parent.is_dir():
+        raise InputError(f"Cannot write {output}: there is no folder {output.parent}. Create it, or write elsewhere.")
+    if output.exists() and not output.is_file():
+        raise InputError(f"Cannot write {output}: it is a folder or a device. Give the name of a file.")
+    for source in filter(None, inputs):
+        source = "/dev/stdin" if str(source) == "-" else source
+        if output.exists() and os.path.exists(source) and output.samefile(source):
+            raise InputError(f"{output} is also an input, and writing would destroy it. Choose another output name.")

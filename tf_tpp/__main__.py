@@ -1,0 +1,3 @@
+from tf_tpp.cli import main
+
+main(prog_name="tf-tpp")

@@ -1,0 +1,39 @@
+"""The `tf-tpp` command. Each subcommand is a module here, which imports what it needs only when it runs."""
+
+from typing import Any
+
+import click
+
+from tf_tpp.cli.info import info
+from tf_tpp.errors import InputError
+
+
+class _Refusal(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    """Turns bad input, and files that cannot be read or written, into one message and exit status 2."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of its output has gone
+        except (InputError, OSError) as error:
+            raise _Refusal(str(error)) from error
+        except MemoryError as error:
+            raise _Refusal("Out of memory. Use fewer events, with --where, --top, --start or --end.") from error
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="tf-tpp", prog_name="tf-tpp")
+def main() -> None:
+    """Model the times of events: from a file of timestamps to a checked forecast."""
+
+
+for command in (info,):
+    main.add_command(command)

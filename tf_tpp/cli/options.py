@@ -1,0 +1,51 @@
+"""Arguments and options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+file_argument = click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
+seed_option = click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="Of every random draw.  [default: 0]"
+)
+
+_READING: dict[str, dict[str, Any]] = {
+    "time": {"metavar": "COL[,COL]", "help": "The column of times, by name or by position from 1; or DATE,TIME."},
+    "mark": {"metavar": "COL", "help": "The column with each event's kind."},
+    "sequence": {"metavar": "COL", "help": "The column that tells sequences apart, such as a user or an address."},
+    "where": {"metavar": "TEST", "multiple": True, "help": "Keep rows that pass, such as 'mag>=2.5'. Repeatable."},
+    "top": {"metavar": "N", "type": click.IntRange(1), "help": "Keep the N sequences with the most events."},
+    "start": {"metavar": "TIME", "help": "Observation began here; earlier events are left out."},
+    "end": {"metavar": "TIME", "help": "Observation ended here; events from then on are left out."},
+    "unit": {"type": click.Choice(["s", "ms", "us", "ns"]), "help": "The numbers are Unix times in this unit."},
+    "timezone": {"metavar": "NAME", "help": "The zone of the dates, such as America/New_York."},
+    "gaps": {"is_flag": True, "help": "The column holds the waits between events."},
+    "tick": {"metavar": "X", "type": float, "help": "Spread times over this step of the clock; 0 for never."},
+    "date_order": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "How to read a date like 01/02/03."},
+    "decimal": {"metavar": "CHAR", "help": "The decimal sign: '.' or ','."},
+    "separator": {"metavar": "CHAR", "help": "What separates the columns: one character, 'tab' or 'space'."},
+    "encoding": {"metavar": "NAME", "help": "Of a text file that is not UTF-8, such as cp1252 or utf-16."},
+    "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, or the key of the list in a JSON object."},
+    "skip": {"metavar": "N", "type": click.IntRange(0), "help": "Ignore the first N lines."},
+}
+
+
+def reading_options(command: Command) -> Command:
+    """Add the reading options. The command gets those that were given as `reading`, for `read_events(**reading)`."""
+
+    @functools.wraps(command)
+    def gather(*args: Any, **options: Any) -> Any:
+        values = {name: options.pop(name) for name in _READING}
+        values["where"] = list(values["where"]) or None
+        reading = {name: value for name, value in values.items() if value is not None and value is not False}
+        return command(*args, reading=reading, **options)
+
+    for name, settings in reversed(_READING.items()):
+        click.option(f"--{name.replace('_', '-')}", **settings)(gather)
+    return gather
