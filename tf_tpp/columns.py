@@ -1,5 +1,6 @@
 """Turning the arrays, lists and DataFrames that `Events` accepts into flat, checked columns."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -72,7 +73,7 @@ def label_text(value: Any) -> str:
     """A mark or id as text, so that 7, 7.0 and " 7" are the same label in every format."""
     if isinstance(value, float | np.floating) and float(value).is_integer():
         value = int(value)
-    return str(value).strip() or BLANK
+    return BLANK if pd.isna(value) else unicodedata.normalize("NFC", str(value).strip()) or BLANK
 
 
 def encode(labels: Any) -> Labels:

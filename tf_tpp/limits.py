@@ -4,6 +4,8 @@ from tf_tpp.errors import InputError
 
 MAX_EVENTS = 50_000_000
 MAX_MARKS = 20_000
+MAX_COLUMNS = 5_000
+MAX_JSON_CHARACTERS = 250_000_000  # in one document, which has to be in memory whole
 MAX_SIMULATED_EVENTS = 50_000_000  # over all paths of one call
 MAX_PATH_EVENTS = 1_000_000  # in one simulated path
 MAX_PATHS = 20_000_000  # paths times sequences
@@ -17,7 +19,7 @@ def check_events(count: int) -> None:
     if count > MAX_EVENTS:
         raise InputError(
             f"There are more than {MAX_EVENTS:,} events, which is the limit. "
-            "Keep fewer with --start and --end, or with --where."
+            "Keep fewer with --where, or split the file."
         )
 
 

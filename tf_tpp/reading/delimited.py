@@ -1,0 +1,232 @@
+"""CSV, TSV and whitespace columns.
+
+The file is read in blocks. Arrow parses a block in which every line is one full row, which is nearly always; the
+`csv` module takes the others, row by row, with their comments, ragged rows and line breaks inside quotes.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import TextIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from tf_tpp.errors import InputError
+from tf_tpp.reading.grid import HEAD_ROWS, Layout, filled_width, find_layout, kind_of, sample_of
+from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, show
+
+BLOCK = 1 << 21  # characters
+ONE_COLUMN = "\x1f"
+FORMATS = {
+    ONE_COLUMN: "one value a line",
+    "\t": "TSV",
+    ";": "CSV with ;",
+    "|": "CSV with |",
+    ",": "CSV",
+    " ": "whitespace columns",
+}
+
+
+def delimited_table(
+    open_text: Callable[[], TextIO], separator: str | None, skip: int | None, decimal: str | None
+) -> Table:
+    with open_text() as stream:
+        lines = head_lines(stream, skip or 0)
+    first = (skip or 0) + 1
+    if lines and (told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's own hint
+        separator, lines[0] = separator or told[1], "\n"
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator) or _find_separator(
+        lines, decimal
+    )
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {show(separator)}.")
+    head = _split(lines, first, separator)
+    head = head[:-1] if len(lines) == SAMPLE_ROWS else head  # its last row may go on below
+    layout, skipped = find_layout(head, skip is not None), Skipped()
+
+    def batches(columns: list[int]) -> Iterator[pd.DataFrame]:
+        skipped.clear()
+        with open_text() as stream:
+            above = islice(iter(stream.readline, ""), layout.first - 1)
+            for number, line in enumerate(above, 1):
+                cells = [cell.strip() for cell in line.split(separator)]
+                if number != layout.header:
+                    skipped.add(layout.reason_to_skip(number, cells) or "title", (number, cells))
+            yield from _read_blocks(stream, layout, separator, columns, skipped)
+
+    format = FORMATS.get(separator, f"CSV with {separator}")
+    return Table(format, layout.names, sample_of(layout, head), batches, skipped)
+
+
+def head_lines(stream: TextIO, skip: int = 0) -> list[str]:
+    lines = iter(lambda: _rest_of_line(stream), "")
+    return list(islice(lines, skip, skip + SAMPLE_ROWS))
+
+
+def _rest_of_line(stream: TextIO) -> str:
+    line = stream.readline(BLOCK)
+    if len(line) == BLOCK:
+        raise InputError(f"a line is longer than {BLOCK:,} characters, which is the limit. Put one event on each line.")
+    return line
+
+
+def _find_separator(lines: list[str], decimal: str | None) -> str:
+    """The first separator that splits nearly as many lines as any other into equally wide rows with values in them."""
+    lines = [line for line in lines if line.strip()]
+    lines = ([line for line in lines if not line.startswith("#")][:-1] or lines)[:HEAD_ROWS] + lines[-1:]
+    scores, headed = {}, set()
+    for separator in FORMATS:
+        rows = (
+            [_cells(line, separator) for line in lines]
+            if separator == ONE_COLUMN or separator in "".join(lines)
+            else []
+        )
+        valued = [(len(cells) > 1 or separator == ONE_COLUMN) and any(map(kind_of, cells)) for cells in rows]
+        widths = Counter(len(cells) for cells, ok in zip(rows, valued, strict=True) if ok)
+        if widths:
+            width, regular = widths.most_common(1)[0]
+            scores[separator] = regular + 0.75 * (widths.total() - regular)
+            start = valued.index(True)
+            if start and len(rows[start - 1]) == width:
+                headed.add(separator)
+    if not scores:
+        return ","
+    good = [separator for separator, score in scores.items() if score >= 0.7 * max(scores.values())]
+    if good[0] == ONE_COLUMN and len(good) > 1 and good[1] != " ":
+        if good[1] in headed:
+            return good[1]
+        if good[1] == "," and ONE_COLUMN not in headed and decimal is None and kind_of(lines[-1].strip()) == "number":
+            raise InputError(
+                f"lines such as {show(lines[-1].strip())} may hold one number or two columns. "
+                "Give --decimal , for one number, or --separator , for columns."
+            )
+    return good[0]
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return _split([line], 1, separator)[0][1]
+    except RowError:
+        return [line]
+
+
+def _split(lines: list[str], first: int, separator: str, quoting: bool = True) -> list[Row]:
+    """The rows on these lines, of which the first has the number `first`."""
+    if separator == " ":
+        lines = [" ".join(line.split()) + "\n" for line in lines]
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
+    )
+    rows, done = [], 0
+    try:
+        for cells in reader:
+            if reader.line_num > done + 1 and _swallowed_rows(lines[done : reader.line_num], separator, len(cells)):
+                raise csv.Error
+            rows.append((first + done, [cell.strip() if quoting else _unquote(cell.strip()) for cell in cells] or [""]))
+            done = reader.line_num
+    except csv.Error:
+        if (
+            quoting and separator == "\t"
+        ):  # many programs write TSV without quoting, so that a quote is just a character
+            return _split(lines, first, separator, quoting=False)
+        raise RowError(
+            first + done,
+            f"a quote is never closed, or a cell is over {csv.field_size_limit():,} characters. Correct the row.",
+        ) from None
+    return rows
+
+
+def _swallowed_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether a quoted cell that runs over these lines is more likely a stray quote, followed by rows of their own."""
+    least = max(lines[0].count(separator), width - 1)
+    return any(
+        line.count(separator) >= least and any(kind_of(cell.strip()) for cell in line.split(separator))
+        for line in (lines[1:] if lines[0].count(separator) >= width - 1 else lines[1:-1])
+    )
+
+
+_QUOTED = r'^"((?:[^"]|"")*)"$'
+
+
+def _unquote(cell: str) -> str:
+    match = re.match(_QUOTED, cell)
+    return match[1].replace('""', '"').strip() if match else cell
+
+
+def _read_blocks(
+    stream: TextIO, layout: Layout, separator: str, columns: list[int], skipped: Skipped
+) -> Iterator[pd.DataFrame]:
+    number, block = layout.first, stream.read(BLOCK) + _rest_of_line(stream)
+    while block:
+        following = stream.read(BLOCK) + _rest_of_line(stream)
+        if len(following) < BLOCK:  # keeps a footer in one piece with the rows above it
+            block, following = block + following, ""
+        frame = _parse_regular(block, layout, separator, columns)
+        if frame is not None and (following or not layout.is_footer(_cells(block[:-1].rpartition("\n")[2], separator))):
+            yield frame.set_axis(pd.RangeIndex(number, number + len(frame)))
+            number, block = number + len(frame), following
+            continue
+        lines = re.findall(r"[^\n]*\n|[^\n]+", block)
+        rows = _split(lines, number, separator)
+        if following:  # the last row may go on in the next block
+            start = rows.pop()[0]
+            number, following = start, "".join(lines[start - number :]) + following
+        data = list(layout.data_rows(rows, skipped, last=not following))
+        if not following and not block.endswith("\n") and len(data) > 1 and data[-1] is rows[-1]:
+            _check_last_row(data, lines[-1], separator)
+        yield frame_of(data, columns)
+        block = following
+
+
+def _check_last_row(rows: list[Row], line: str, separator: str) -> None:
+    """A last line without a line end is normal, unless it also stops short of every other row."""
+    number, cells = rows[-1]
+    others = [row[1] for row in rows[-SAMPLE_ROWS:-1]]
+    same_length = len({len(row[-1]) for row in others}) == 1 and kind_of(others[0][-1]) == "date"
+    if (
+        len(cells) < min(map(filled_width if separator == " " else len, others))
+        or (line.count('"') % 2 and f'{separator}"' in line and separator != "\t" and line[-1] != '"')
+        or (same_length and len(cells[-1]) < len(others[0][-1]))
+    ):
+        raise RowError(
+            number, f"the file ends in the middle of a row, {show(line)}. Get the whole file, or remove the row."
+        )
+
+
+def _parse_regular(block: str, layout: Layout, separator: str, columns: list[int]) -> pd.DataFrame | None:
+    """The block's columns if every line is one full row of data, else None."""
+    if not block.endswith("\n") or (separator != " " and '"' in block and f'{separator} "' in block):
+        return None
+    if separator == " ":
+        block = "\n".join(" ".join(line.split()) for line in block.split("\n"))
+    data = (block + "\n").encode()  # a quote left open swallows the added line, so that the count of rows is off
+    names = [str(column) for column in range(len(layout.names))]
+    wanted = [str(column) for column in {0, *columns}]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=separator != "\t" and '"', ignore_empty_lines=False
+            ),
+            pyarrow.csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != data.count(b"\n"):
+        return None
+    cells = {int(name): pd.Series(pc.utf8_trim_whitespace(table[name][:-1]), dtype="str") for name in wanted}
+    if separator == "\t":
+        for column, text in cells.items():
+            if text.str.startswith('"').any():
+                quoted = text.str.match(_QUOTED)
+                cells[column] = text.mask(quoted, text.str[1:-1].str.replace('""', '"').str.strip())
+    time = cells[columns[0]]
+    if cells[0].str.startswith(("#", "//", "%", "`")).any() or time.isin(["", layout.names[columns[0]]]).any():
+        return None
+    return pd.DataFrame({column: cells[column] for column in columns})

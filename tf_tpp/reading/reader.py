@@ -1,0 +1,235 @@
+"""`read_events`: from a file's table to `Events`, with an account of every row."""
+
+import os
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tf_tpp.columns import checked_times
+from tf_tpp.errors import InputError
+from tf_tpp.events import Events
+from tf_tpp.limits import check_events
+from tf_tpp.reading.choosing import find_column, time_columns
+from tf_tpp.reading.filters import Filter
+from tf_tpp.reading.formats import open_table
+from tf_tpp.reading.labels import LabelCollector
+from tf_tpp.reading.table import RowError, Table, listing, show
+from tf_tpp.reading.times import ORDERS, TimeParser
+from tf_tpp.timescale import PER_SECOND, Timescale
+
+
+def read_events(
+    path: str | os.PathLike[str],
+    *,
+    time: str | int | list[str] | None = None,
+    mark: str | int | None = None,
+    sequence: str | int | None = None,
+    where: str | Sequence[str] | None = None,
+    top: int | None = None,
+    start: Any = None,
+    end: Any = None,
+    unit: str | None = None,
+    timezone: str | None = None,
+    gaps: bool = False,
+    tick: float | None = None,
+    date_order: str | None = None,
+    decimal: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    skip: int | None = None,
+    seed: int = 0,
+) -> Events:
+    """Read a file of events, or standard input for "-". The options are those of `tf-tpp`; see docs/reading.md.
+
+    Args:
+        time, mark, sequence: columns, by name or by position from 1. The time may be "DATE,TIME".
+        where: comparisons that a row must pass, such as "mag>=2.5".
+        top: keep this many sequences, those with the most events in the window.
+        start, end: keep the events in [start, end), and declare that the observation window.
+        unit: "s", "ms", "us" or "ns" if the numbers are Unix times.
+        timezone: the zone of dates that carry none, and the zone to show dates in.
+        gaps: the column holds the waits between events.
+        tick, seed: as for `Events`.
+        date_order, decimal, separator, encoding, sheet, skip: what an ambiguous file needs; its message says which.
+
+    Raises:
+        InputError: with the file, the row where there is one, and the fix.
+    """
+    tests = [where] if isinstance(where, str) else list(where or ())
+    opening: dict[str, Any] = {
+        "separator": separator,
+        "decimal": decimal,
+        "encoding": encoding,
+        "sheet": sheet,
+        "skip": skip,
+    }
+    name, notices = "standard input" if str(path) == "-" else str(path), list[str]()
+    with _naming(name):
+        _check_options(top, decimal, gaps, unit, skip)
+        with open_table(Path(path).expanduser(), **opening) as table:
+            given = {"time": time, "mark": mark, "sequence": sequence}
+            wanted = table.defaults | {role: column for role, column in given.items() if column is not None}
+            labels = {role: find_column(table, str(wanted[role]), f"--{role}") for role in wanted if role != "time"}
+            if top and "sequence" not in labels:
+                raise InputError("--top keeps the busiest sequences, so it needs --sequence.")
+            columns = time_columns(table, wanted.get("time"), set(labels.values()), gaps)
+            parser = TimeParser(table, columns, unit, date_order, decimal, notices)
+            filters = [Filter(test, table, decimal) for test in tests]
+            rows, total = _read_rows(table, parser, labels, filters, gaps, timezone)
+
+        source = {"file": name, "format": table.format, "time": parser.title, "rows": total}
+        source |= {role: table.title(labels[role]) if role in labels else None for role in ("mark", "sequence")}
+        source |= {"date_order": parser.order, "skipped": dict(table.skipped.counts), "filtered": total - len(rows)}
+        notices += table.skipped.notices() + _remarks(rows, parser, filters, total, gaps)
+        rows["time"] = checked_times(rows["time"], None, timezone, notices)
+        scale = Timescale.of(rows["time"], parser.unit)
+        rows, source["outside_window"] = _within(rows, scale, start, end, notices)
+        rows, source["outside_top"] = _busiest(rows, top, notices)
+        if gaps and start is None and (rows["time"] > rows["time"].iloc[0] * 0).all():
+            start = 0  # the first wait is a wait like the others
+        events = Events(
+            rows,
+            time="time",
+            marks=rows.get("mark"),
+            sequences=rows.get("sequence"),
+            start=start,
+            end=end,
+            unit=parser.unit,
+            tick=tick,
+            seed=seed,
+        )
+    remembered = given | opening | {"where": tests or None, "unit": unit, "timezone": timezone, "gaps": gaps or None}
+    remembered |= {"tick": tick, "date_order": parser.order}
+    events.reading = {option: value for option, value in remembered.items() if value is not None}
+    events.source, events.notices = source, notices + events.notices
+    return events
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    """Put the file's name in front of every message."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}{',' if isinstance(error, RowError) else ':'} {error}") from None
+    except (EOFError, zlib.error) as error:
+        raise InputError(f"{name}: the gzip data are damaged or cut short ({error}). Get the whole file.") from None
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}. Check the file's name and that it can be read.") from None
+    except RecursionError:
+        raise InputError(f"{name}: the JSON is nested too deeply to be a list of events. Save it as CSV.") from None
+
+
+def _check_options(top: int | None, decimal: str | None, gaps: bool, unit: str | None, skip: int | None) -> None:
+    if (top is not None and top < 1) or (skip or 0) < 0:
+        raise InputError("--top must be at least 1, and --skip at least 0.")
+    if decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is '.' or ',', not {show(decimal)}.")
+    if gaps and unit:
+        raise InputError("--unit is for Unix times, and waits are not. Leave it out: --gaps keeps the file's own unit.")
+
+
+def _read_rows(
+    table: Table, parser: TimeParser, labels: dict[str, int], filters: list[Filter], gaps: bool, timezone: str | None
+) -> tuple[pd.DataFrame, int]:
+    """The rows that pass the filters, in the file's order, and how many rows there were."""
+    if table.rows and not filters:
+        check_events(table.rows)
+    if gaps and parser.kind == "date":
+        raise InputError(f"--gaps needs waits, but column {show(parser.title)} holds dates. Leave it out.")
+    collectors = {role: LabelCollector(column) for role, column in labels.items()}
+    total, kept, passes = 0, 0, []
+    for frame in table.batches(list(dict.fromkeys([*parser.columns, *labels.values(), *(f.column for f in filters)]))):
+        total += len(frame)
+        passed = np.ones(len(frame), bool)
+        for test in filters:
+            passed[passed] = test(frame[passed])
+        if gaps:  # a row that is left out still moves the clock on
+            passes.append(passed)
+        elif filters:
+            frame = frame[passed]
+        kept += len(frame)
+        check_events(kept)
+        if len(frame):
+            parser.add(frame, waits=gaps)
+            for collector in collectors.values():
+                collector.add(frame)
+    if not kept or (gaps and not any(passed.any() for passed in passes)):
+        if not total:
+            raise InputError("there are no rows, so no events. Check that it was exported whole.")
+        raise InputError(f"none of the {total:,} rows passes --where {listing([f.test for f in filters])}. Loosen it.")
+    rows = pd.DataFrame({"time": parser.finish(timezone)} | {r: c.finish() for r, c in collectors.items()}, copy=False)
+    if gaps:
+        waits = rows["time"].astype(float) if rows["time"].dtype.kind != "m" else rows["time"]
+        rows["time"] = waits.groupby(rows["sequence"]).cumsum() if "sequence" in rows else waits.cumsum()
+        rows = rows[np.concatenate(passes)]
+    return rows, total
+
+
+def _remarks(rows: pd.DataFrame, parser: TimeParser, filters: list[Filter], total: int, gaps: bool) -> list[str]:
+    """What the owner of the file should know about the way it was read."""
+    remarks = []
+    if filters:
+        blanks = sum(test.blanks for test in filters)
+        detail = f", {blanks:,} of them for having no number to compare" if blanks else ""
+        remarks.append(f"--where left out {total - len(rows):,} of {total:,} rows{detail}.")
+    if parser.order:
+        remarks.append(f"Dates were read with the {ORDERS[parser.order]}.")
+    if "mark" in rows:
+        spellings = Counter(name.casefold().rstrip(".") for name in rows["mark"].cat.categories)
+        if alike := [name for name in rows["mark"].cat.categories if spellings[name.casefold().rstrip(".")] > 1]:
+            remarks.append(f"Marks that differ only in letter case or a full stop were kept apart: {listing(alike)}.")
+    if rows["time"].dtype.kind not in "iuf" or gaps:
+        return remarks
+    times = rows["time"].to_numpy()
+    for unit, per_second in PER_SECOND.items():
+        if 6e8 * per_second < times.min() <= times.max() < 2.5e9 * per_second:
+            return [*remarks, f"The times were read as plain numbers. If they are Unix times, give --unit {unit}."]
+    falls = times[1:] < times[:-1]
+    if "sequence" in rows:
+        falls = falls[np.diff(rows["sequence"].cat.codes) == 0]
+    if len(falls) >= 5 and 0.2 < falls.mean() < 0.8 and times.min() >= 0:
+        remarks.append(
+            f"The rows were far out of order ({falls.sum():,} step back in time) and were sorted. "
+            "If the column holds the gaps between events rather than their times, give --gaps."
+        )
+    elif 0 < falls.sum() <= 0.2 * len(falls) or (len(falls) < 5 and falls.any() and not falls.all()):
+        remarks.append(f"{falls.sum():,} rows were out of order and were sorted.")
+    return remarks
+
+
+def _within(rows: pd.DataFrame, scale: Timescale, start: Any, end: Any, notices: list[str]) -> tuple[pd.DataFrame, int]:
+    if start is None and end is None:
+        return rows, 0
+    times = scale.to_times(rows["time"])
+    low = -np.inf if start is None else scale.to_time(start)
+    high = np.inf if end is None else scale.to_time(end)
+    inside = (low <= times) & (times < high)
+    if not inside.any():
+        raise InputError(
+            f"no event lies between --start and --end; they run from {rows['time'].min()} to {rows['time'].max()}. "
+            "Widen the window."
+        )
+    if outside := int(len(rows) - inside.sum()):
+        notices.append(f"--start and --end left out {outside:,} events.")
+    return rows[inside], outside
+
+
+def _busiest(rows: pd.DataFrame, top: int | None, notices: list[str]) -> tuple[pd.DataFrame, int]:
+    """The rows of the `top` sequences with the most events; between equals, the first by name."""
+    if top is None:
+        return rows, 0
+    codes = rows["sequence"].cat.codes.to_numpy()
+    counts = np.bincount(codes)
+    chosen = np.zeros(len(counts), bool)
+    chosen[np.argsort(-counts, kind="stable")[:top]] = True
+    if dropped := int(counts[~chosen].sum()):
+        notices.append(f"--top left out {np.count_nonzero(counts[~chosen]):,} sequences with {dropped:,} events.")
+    return rows[chosen[codes]], dropped
