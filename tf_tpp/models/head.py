@@ -50,3 +50,15 @@ def hazard(h: Coefficients, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     cumulative = c * t + tf.reduce_sum(burst + w[1] * tf.nn.softplus(u[1]) + rate * t, axis=0)
     by_log = c * t + tf.reduce_sum(burst * burst_slope + tail * a[1] + rate * t * (1 + rate_slope), axis=0)
     return by_log / tau, cumulative
+
+
+def hedged(log_hazard: tf.Tensor, cumulative: tf.Tensor, tau: tf.Tensor, chance: float) -> tuple[tf.Tensor, tf.Tensor]:
+    """The log hazard and Φ if, with a small `chance`, the wait has the heavy-tailed survival 1 / (1 + τ) instead.
+
+    A wait unlike any in training, such as a hole in the record, then costs tens of nats and not thousands.
+    """
+    usual, heavy = (1 - chance) * tf.exp(-tf.minimum(cumulative, 600)), chance / (1 + tau)
+    density = usual * tf.exp(log_hazard) + heavy / (1 + tau)
+    small = (1 - chance) * cumulative + heavy * tau  # to first order, where the logarithm below would lose its digits
+    hedged_cumulative = -tf.math.log(usual + heavy)
+    return tf.math.log(density) + hedged_cumulative, tf.where(small < 1e-8, small, hedged_cumulative)

@@ -22,9 +22,9 @@ MEMORY = 8192  # events, after which all that came before has shrunk to 1e-7
 class MultiscaleHistory:
     """The features after each event.
 
-    The pace is a moving average of the log gap, in `unit`, and starts at `typical`. Where it leaves `pace_range`, its
-    range in training, the unit moves with it, so that the network sees a familiar rate however far the real one
-    drifts. In that moving unit, the features are:
+    The pace is a moving average of the log gap, in `unit`, and starts at `typical`. `pace_range` holds its least, low,
+    high and greatest value in training. Outside that range the unit moves with the pace, so that the network sees a
+    familiar rate however far the real one drifts. In that moving unit, the features are:
 
     - the last gaps and their logs; logs of moving averages of the gap; moving averages of the log gap;
     - logs of event counts that fade at the given `rates`;
@@ -103,8 +103,14 @@ class MultiscaleHistory:
         return np.concatenate(features, dtype="float32"), marks, self.unit * np.exp(drift), state
 
     def drift(self, state: np.ndarray) -> np.ndarray:
-        """How far the pace, which is the state's first channel, lies outside its range."""
-        return state[0] - np.clip(state[0], self.pace_range[0], self.pace_range[1])
+        """The log of the moving unit: 0 while the pace (the state's first channel) is inside its range.
+
+        Outside, it takes the pace back to the range's edge and, the further out, the more to a usual value.
+        """
+        least, low, high, most = self.pace_range
+        beyond = state[0] - np.clip(state[0], least, most)
+        inward = np.where(beyond > 0, most - high + 1e-9, least - low - 1e-9)
+        return beyond + inward * np.tanh(beyond / inward)
 
 
 def _average(steps: Steps, values: np.ndarray, spans: np.ndarray | float, state: np.ndarray) -> np.ndarray:
@@ -123,11 +129,12 @@ def measure(steps: Steps, unit: float) -> dict[str, Any]:
     known = log_gaps[~np.isnan(log_gaps)]
     typical = float(known.mean())
     pace = _average(steps, np.nan_to_num(log_gaps, nan=typical), PACE_SPAN, np.full((1, len(steps.firsts)), typical))
+    margin = 1.5 * np.diff(known).std() / np.sqrt(4 * PACE_SPAN) if len(known) > 1 else 0.0  # for the pace's own noise
     lengths = np.diff(steps.offsets) - 1
     usual = np.quantile(lengths, 0.9)
     return {
         "typical": typical,
-        "pace_range": [float(pace.min()), float(pace.max())],
+        "pace_range": (np.quantile(pace, [0, 0.2, 0.8, 1]) + margin * np.array([-1, 0, 0, 1])).tolist(),
         "rates": np.geomspace(1 / 256, max(np.exp(-np.quantile(known, 0.05)), 2), 9).tolist(),
         "knots": np.linspace(0, usual, 7)[1:].tolist() if len(lengths) >= 50 and 12 <= usual <= 200 else [],
     }

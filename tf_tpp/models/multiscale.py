@@ -18,16 +18,18 @@ EXPLOSION = np.log(1000)
 
 
 class Multiscale(Model):
-    """Φ is the mean of the `members`' cumulative hazards. `summary` holds the history's measurements and `periods`.
+    """Φ is the mean of the `members`' cumulative hazards, hedged by a chance of `surprise`.
 
+    `summary` holds the arguments of the history that were measured in training.
     The next mark is one of the commonest by name, a repeat of one of the last few, or a draw from the rest.
     """
 
     memory = history.MEMORY
     option_names = ("steps", "learning_rate", "calendar")
 
-    def __init__(self, summary: dict[str, Any], members: int, **shared: Any) -> None:
-        super().__init__(summary=summary, members=members, **shared)
+    def __init__(self, summary: dict[str, Any], members: int, surprise: float = 0.0, **shared: Any) -> None:
+        super().__init__(summary=summary, members=members, surprise=surprise, **shared)
+        self.surprise = surprise
         self.named = np.argsort(-self.mark_frequencies, kind="stable")[:NAMED_MARKS].astype("int32")
         self.history = history.MultiscaleHistory(
             self.unit, self.mark_count > 0, tracked=self.named[:TRACKED_MARKS].tolist(), **summary
@@ -62,7 +64,8 @@ class Multiscale(Model):
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         intensity, cumulative = map(_mean, zip(*(head.hazard(terms, tau) for terms, _ in h[0]), strict=True))
-        return tf.math.log(intensity + 1e-30), cumulative
+        log_hazard = tf.math.log(intensity + 1e-30)
+        return head.hedged(log_hazard, cumulative, tau, self.surprise) if self.surprise else (log_hazard, cumulative)
 
     def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         encoded, recent = h

@@ -70,8 +70,8 @@ class Design:
         margin = (high - low) / 10
         return cls(model, rows, np.stack([low - margin, high + margin, sample.mean(axis=0), factor]), counted.sum())
 
-    def with_networks(self, members: int) -> Multiscale:
-        settings: dict[str, Any] = self.model.settings.data | {"members": members}
+    def with_networks(self, members: int, surprise: float = 0.0) -> Multiscale:
+        settings: dict[str, Any] = self.model.settings.data | {"members": members, "surprise": surprise}
         return Multiscale(**settings)
 
 
@@ -84,7 +84,7 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
         runs = _Runs(fit, plan, monitor)
         dated, prior = runs.choose(periods) if plan.search or periods else (False, plan.prior)
         design = Design.of(fit.waits, fit, periods, dated, MAX_ROWS)
-        model = design.with_networks(plan.members)
+        model = design.with_networks(plan.members, surprise=1 / count)
         for member, network in enumerate(model.networks):
             trained = runs.train(f"network_{member + 1}", design, prior, plan.steps, member)
             network.set_weights(trained.model.get_weights())

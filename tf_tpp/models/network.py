@@ -9,7 +9,7 @@ from tf_tpp.models import head
 # Stored models depend on these.
 UNITS, RANK, MARK_UNITS = 32, 8, 16
 DAMPING = 0.3  # on the linear path and on each term's own outputs, so that weight decay holds them more tightly
-TERM_PRIOR = 0.01  # the share of the weight decay that holds each term near its initial shape
+TERM_PRIOR = 0.03  # the share of the weight decay that holds each term near its initial shape
 
 
 class Network(keras.layers.Layer):

@@ -1,6 +1,6 @@
-"""Simulation: many paths advance together, one event at a time, by inverting Φ at exponential draws."""
+"""Simulating new events and the futures of given ones, within the stated limits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,11 @@ from tf_tpp.models.distribution import Distribution
 from tf_tpp.models.options import require_count
 from tf_tpp.models.present import Present
 from tf_tpp.models.scoring import lost_mass
-from tf_tpp.models.steps import Steps
 from tf_tpp.models.vocabulary import Vocabulary
+from tf_tpp.models.walkers import Walkers
 from tf_tpp.results import Paths
 
-GROUP = 16_384  # paths that advance together
+PILOT, GROUP = 1024, 8192  # paths that advance together
 
 
 def futures(
@@ -82,32 +82,78 @@ def run_paths(
 
     Returns the path, time and mark of each event, sorted by path and then time.
     """
-    model = distribution.model
-    found = []
-    total = 0
-    for group in range(0, len(sequences), GROUP):
-        paths = np.arange(group, min(group + GROUP, len(sequences)))
-        own = sequences[paths]
-        histories, state = present.histories.take(own), present.state[:, own]
-        opened, elapsed, clock = present.opened[own], present.elapsed[own], present.clock[own]
-        count = 0
-        while len(paths):
-            targets = rng.standard_exponential(len(paths))
-            waits = elapsed + distribution.wait_until(histories, clock, elapsed, targets)
-            times = np.maximum(opened + waits, np.nextafter(opened + elapsed, np.inf))
-            alive = np.flatnonzero((times <= until[paths]) & (count < lengths[paths]) & np.isfinite(times))
-            if not len(alive):
-                break
-            paths, waits, opened, clock = paths[alive], waits[alive], times[alive], clock[alive]
-            marks = distribution.draw_marks(histories.take(alive), clock, waits, rng.random((len(paths), 2)))
-            found.append((paths.astype(np.int32), opened, marks))
-            count, total = count + 1, total + len(paths)
-            if count > MAX_PATH_EVENTS or total > MAX_SIMULATED_EVENTS:
-                raise InputError("The simulation passed its limit on events. Ask for a shorter horizon or fewer paths.")
-            gaps, clock, elapsed = model.calendar.to_busy(clock, waits), clock_at(opened), np.zeros(len(paths))
-            histories, state = model.advance(Steps(gaps, marks, clock, np.arange(len(paths) + 1)), state[:, alive])
-    if not found:
-        return np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int32)
-    paths, times, marks = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(paths, kind="stable")
-    return paths[order], times[order], marks[order]
+    found: list[tuple[np.ndarray, ...]] = []
+    total = done = 0
+    # A small random group goes first, so that a request far past the limit is refused early.
+    shuffled = rng.permutation(len(sequences)).astype(np.int32)
+    for paths in np.split(shuffled, range(PILOT, len(shuffled), GROUP)):
+        done += len(paths)
+        walkers = Walkers(distribution, present, sequences[paths], clock_at, rng)
+        watch = _Watch(walkers, until[paths], len(sequences))
+        for own, times, marks in _events(walkers, until[paths], lengths[paths], watch):
+            found.append((paths[own], times, marks))
+            total += len(own)
+            if total * len(sequences) > MAX_SIMULATED_EVENTS * done * (1 if done == len(sequences) else 2):
+                raise _too_many()
+    owners, times, marks = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(owners, kind="stable")
+    return owners[order], times[order], marks[order]
+
+
+def _events(
+    walkers: Walkers, until: np.ndarray, lengths: np.ndarray, watch: "_Watch"
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Round by round, the walker, time and mark of each new event."""
+    alive, made = np.arange(len(until)), np.zeros(len(until), np.int64)
+    while True:
+        times, marks, final = walkers.draw()
+        allowed = np.minimum(final, lengths[alive] - made[alive])
+        kept = (np.arange(times.shape[1]) < allowed[:, None]) & (times <= until[alive, None]) & np.isfinite(times)
+        counts = kept.sum(axis=1)
+        made[alive] += counts
+        yield np.repeat(alive, counts), times[kept], marks[kept]
+        if made.max() > MAX_PATH_EVENTS:
+            raise _too_many()
+        going = np.flatnonzero((counts == final) & (made[alive] < lengths[alive]))
+        if not len(going):
+            return
+        alive = alive[going]
+        walkers.go_on(going, counts[going], times[going, counts[going] - 1])
+        watch.check(walkers, alive, made)
+
+
+class _Watch:
+    """Stops a group of paths that has exploded, or that is heading far past the limits at a pace that is not easing."""
+
+    def __init__(self, walkers: Walkers, until: np.ndarray, all_paths: int) -> None:
+        self.state, self.until, self.all_paths = walkers.state, until, all_paths
+        self.times, self.made = walkers.opened + walkers.elapsed, np.zeros(len(until))
+        self.rates, self.due = np.full(len(until), np.inf), 256
+
+    def check(self, walkers: Walkers, alive: np.ndarray, made: np.ndarray) -> None:
+        if walkers.model.exploded(walkers.state, self.state[:, alive]).any():
+            raise _exploded()
+        if made[alive].min() < self.due:
+            return
+        rates = (made - self.made)[alive] / np.maximum(walkers.opened - self.times[alive], 1e-300)
+        left = np.nan_to_num(self.until[alive] - walkers.opened, posinf=0)
+        expected = np.quantile(made[alive] + rates * left, 0.25)
+        growth = np.median(rates / self.rates[alive])
+        in_all = expected * self.all_paths * len(alive) / len(made)
+        if self.due >= 1024 and growth > 0.8 and (in_all > 2 * MAX_SIMULATED_EVENTS or expected > 2 * MAX_PATH_EVENTS):
+            raise _exploded() if growth > 1.5 else _too_many()
+        self.rates[alive], self.times[alive], self.made, self.due = rates, walkers.opened, made.copy(), 2 * self.due
+
+
+def _exploded() -> InputError:
+    return InputError(
+        "The simulation exploded: the model's events set off ever more events, without end. It may have been "
+        "fitted on a rising rate or on too few events. Ask for less time or fewer events, or try another model."
+    )
+
+
+def _too_many() -> InputError:
+    return InputError(
+        f"At the pace of its first events, the simulation passes the limit of {MAX_SIMULATED_EVENTS:,} events in all, "
+        f"or of {MAX_PATH_EVENTS:,} in one path. Ask for a shorter horizon or for fewer paths."
+    )
