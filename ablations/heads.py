@@ -1,4 +1,4 @@
-"""Two readings of the study's "only one perceptron", whose code is unpublished. Shapes: z (rows, 1); h (rows, units)."""
+"""Two readings of the study's "only one perceptron", whose code is unpublished. z is (rows, 1), h (rows, units)."""
 
 import keras
 import tensorflow as tf

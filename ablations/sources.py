@@ -46,7 +46,7 @@ def _generate(process: str, seed: int, events: int) -> Dataset:
 
 @dataclass(frozen=True, eq=False)
 class Recorded:
-    """A user's events: `gaps` and `offsets` as in `tf_tpp.Events`. The last 20% of each sequence are the test events."""
+    """A user's events: `gaps` and `offsets` as in `tf_tpp.Events`. The last 20% of each sequence test."""
 
     name: str
     unit: str

@@ -24,4 +24,4 @@ def true_intensity(process: str, past: np.ndarray, tau: np.ndarray) -> np.ndarra
             return np.exp(t - len(past))
     mu, alpha, beta = {"hawkes1": HAWKES1, "hawkes2": HAWKES2}[process]
     ages = t[:, None] - past[past > past[-1] - HAWKES_MEMORY]
-    return mu + sum(a * b * np.exp(-b * ages).sum(axis=1) for a, b in zip(alpha, beta, strict=True))
+    return mu + np.exp(-ages[..., None] * beta).sum(axis=1) @ np.multiply(alpha, beta)

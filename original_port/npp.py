@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import keras
 import numpy as np
@@ -130,14 +130,14 @@ class NPP:
             case "pc":
                 return HAZARD_pc(self.size_div, self.t_max)
             case "NN":
-                options = {"activation": self.activation, "non_negative": self.non_negative}
+                options: dict[str, Any] = {"activation": self.activation, "non_negative": self.non_negative}
                 return HAZARD_NN(self.size_layer, self.size_nn, self.log_mode, **options)
         return self.type_hazard
 
     def compile(self, lr: float = 1e-3, optimizer: str = "adam") -> Self:
         if optimizer not in OPTIMIZERS:
             raise ValueError(f"Expected optimizer to be one of {tuple(OPTIMIZERS)}. Received: {optimizer!r}")
-        self.model.compile(OPTIMIZERS[optimizer](learning_rate=lr), jit_compile=False)
+        self.model.compile(OPTIMIZERS[optimizer](learning_rate=float(lr)), jit_compile=False)
         return self
 
     def fit_eval(

@@ -1,0 +1,50 @@
+"""The table of runs, which all other analysis reads."""
+
+from collections.abc import Iterable
+from dataclasses import astuple
+
+import numpy as np
+import pandas as pd
+
+from ablations.grid import DEFAULT, FIELDS, MODELS, PROCESSES, Setting, axis_cells
+from ablations.store import Result, run_of
+
+KEY = ("process", "model", "seed", *FIELDS[1:])
+OUTCOME = ("status", "mnll", "std_mnll", "mae", "val_loss", "epochs", "stop_reason", "seconds")
+COLUMNS = (*KEY, *OUTCOME, "true_mnll", "negative_share", "mass", "device")
+MEASURES = ["mnll", "std_mnll", "mae", "val_loss", "true_mnll", "negative_share", "mass"]
+
+
+def run_table(results: Iterable[Result]) -> pd.DataFrame:
+    """One row per run, in the grid's order: `COLUMNS`, and the run's `setting`, `curve` and `trace`.
+
+    `std_mnll` is relative to the true process or, where there is none, to the default `nn` run of the same seed.
+    """
+    place = {cell: i for i, cell in enumerate(axis_cells())}
+    process_place = {name: i for i, name in enumerate(PROCESSES)}
+
+    def order(row: Result) -> tuple:
+        setting = row["setting"]
+        cell = (place.get(setting, len(place)), MODELS.index(setting.model), astuple(setting))
+        return *cell, process_place.get(row["process"], 0), row["seed"]
+
+    rows = sorted((result | {"setting": run_of(result).setting} for result in results), key=order)
+    runs = pd.DataFrame(rows, columns=[*COLUMNS, "setting", "curve", "trace"]).astype(dict.fromkeys(MEASURES, float))
+    default = {(row["process"], row["seed"]): row["mnll"] for row in rows if row["setting"] == DEFAULT}
+    fallback = pd.Series([default.get(key) for key in zip(runs.process, runs.seed, strict=True)], dtype=float)
+    runs["std_mnll"] = runs.mnll - runs.true_mnll.fillna(fallback)
+    return runs
+
+
+def processes_of(runs: pd.DataFrame) -> list[str]:
+    present = set(runs.process)
+    return [name for name in PROCESSES if name in present] + sorted(present - set(PROCESSES))
+
+
+def score_grids(runs: pd.DataFrame) -> dict[Setting, pd.DataFrame]:
+    """Each setting's `std_mnll`, seeds by processes: infinite for a run with no finite score, NaN for no run."""
+    scores = runs.assign(score=runs.std_mnll.where(runs.mnll.notna(), np.inf))
+    return {
+        setting: part.pivot(index="seed", columns="process", values="score")
+        for setting, part in scores.groupby("setting", sort=False)
+    }

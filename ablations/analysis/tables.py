@@ -1,0 +1,134 @@
+"""Tables of text cells, and their spelling in Markdown and LaTeX."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ablations.analysis.results import processes_of
+from ablations.analysis.statistics import t_interval
+from ablations.grid import DEFAULT
+
+MARKS = "† counts collapsed runs, which stay in the mean; ‡ counts runs with no finite score."
+
+
+def number(value: float, sign: str = "") -> str:
+    if math.isnan(value):
+        return "–"
+    return f"{value:{sign}z.3f}" if abs(value) < 1e6 else f"{value:{sign}.1e}"
+
+
+def summary_cell(runs: pd.DataFrame, metric: str) -> str:
+    """The mean over seeds, ± half its 95% interval if there are several, and the count of failed runs."""
+    interval = t_interval(runs[metric].dropna())
+    words = [number(interval.mean)]
+    if interval.n > 1:
+        words.append(f"± {number(interval.half_width)}")
+    for mark, status in (("†", "collapsed"), ("‡", "diverged")):
+        if count := int((runs.status == status).sum()):
+            words.append(f"{mark}{count}")
+    return " ".join(words)
+
+
+def by_process(runs: pd.DataFrame, labels: pd.Series, metric: str) -> pd.DataFrame:
+    """A row for each label, with its number of seeds and its summary on each process."""
+    processes, rows = processes_of(runs), []
+    for label, part in runs.groupby(labels, sort=False):
+        cells = {name: summary_cell(cell, metric) for name, cell in part.groupby("process")}
+        counts = part.process.value_counts()
+        seeds = "–".join(str(count) for count in sorted({counts.min(), counts.max()}))
+        rows.append([label, seeds, *(cells.get(name, "") for name in processes)])
+    return pd.DataFrame(rows, columns=["setting", "seeds", *processes])
+
+
+def main_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """`std_mnll` of every setting on every process; with a single process, its other measures too."""
+    labels = runs.setting.map(lambda setting: setting.label)
+    table = by_process(runs, labels, "std_mnll")
+    if runs.process.nunique() == 1:
+        table.columns = ["setting", "seeds", "std_mnll"]
+        means = runs.groupby(labels, sort=False)[["mnll", "mae", "epochs", "seconds"]].mean()
+        for name, spell in (("mnll", number), ("mae", "{:.4g}".format), ("epochs", "{:.0f}".format)):
+            table[name] = [spell(value).replace("nan", "–") for value in means[name]]
+        table["seconds"] = [f"{value:.1f}" for value in means.seconds]
+    return table
+
+
+def view_table(points: pd.DataFrame, metric: str, published: pd.DataFrame) -> pd.DataFrame:
+    """A view's summaries, each row followed by its published values if there are any."""
+
+    def labels(rows: pd.DataFrame) -> pd.Series:
+        return rows.series + " " + rows.value if points.series.nunique() > 1 else rows.value
+
+    ordered = points.sort_values("series", key=lambda series: pd.Series(pd.factorize(series)[0]), kind="stable")
+    ours, rows = by_process(ordered, labels(ordered), metric), []
+    theirs = dict(iter(published.groupby(labels(published))))
+    for row in ours.to_numpy().tolist():
+        rows.append(row)
+        if row[0] in theirs:
+            values = theirs[row[0]].set_index("process").score
+            rows.append([f"{row[0]} (published)", "1", *(number(values.get(p, np.nan)) for p in ours.columns[2:])])
+    return pd.DataFrame(rows, columns=ours.columns)
+
+
+def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """Whether the scores of the activation and component ablations are likelihoods at all, over all processes."""
+    rows = []
+    for setting, part in runs[runs.model == "nn"].groupby("setting", sort=False):
+        fields = set(setting.changes)
+        if setting == DEFAULT or (fields & {"activation", "component"}):
+            rows.append(
+                {
+                    "setting": setting.label,
+                    "runs": str(len(part)),
+                    "median std_mnll": number(part.std_mnll.fillna(np.inf).median()).replace("inf", "not finite"),
+                    "failed runs": str((part.status != "ok").sum()),
+                    "runs with a negative hazard": str((part.negative_share > 0).sum()),
+                    "histories with a negative hazard": f"{part.negative_share.mean():.1%}",
+                    "mean mass": number(part.mass.mean()),
+                    "least mass": number(part.mass.min()),
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def verdict_cells(verdicts: pd.DataFrame) -> pd.DataFrame:
+    def effect(row: pd.Series) -> str:
+        return "" if math.isnan(row.effect) else f"{row.effect:+.4f} [{row.low:+.4f}, {row.high:+.4f}]"
+
+    return pd.DataFrame(
+        {
+            "claim": verdicts.claim + ". " + verdicts.statement,
+            "verdict": verdicts.verdict.str.replace("_", " "),
+            "deciding test": verdicts.test.fillna(""),
+            "effect [95%]": verdicts.apply(effect, axis=1),
+            "unclipped median": ["" if math.isnan(value) else f"{value:+.4f}" for value in verdicts["median"]],
+            "seeds": verdicts.seeds.astype("string").fillna(""),
+            "note": verdicts.note,
+        }
+    )
+
+
+MARKDOWN_ESCAPES = str.maketrans({"<": "&lt;", "&": "&amp;", "|": "&#124;"} | {c: f"\\{c}" for c in "\\`*["})
+LATEX_ESCAPES = str.maketrans(
+    {c: f"\\{c}" for c in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--", "[": "{[}"}
+    | {"±": r"$\pm$", "†": r"\dag{}", "‡": r"\ddag{}"}
+)
+
+
+def _lines(table: pd.DataFrame, escapes: dict[int, str], separator: str) -> list[str]:
+    rows = [list(table.columns), *table.to_numpy().tolist()]
+    return [separator.join(cell.translate(escapes) for cell in row) for row in rows]
+
+
+def to_markdown(table: pd.DataFrame) -> str:
+    header, *rows = (f"| {line} |" for line in _lines(table, MARKDOWN_ESCAPES, " | "))
+    return "\n".join([header, "|" + "---|" * table.shape[1], *rows]) + "\n"
+
+
+def to_latex(table: pd.DataFrame) -> str:
+    """A `tabular` that needs the booktabs package."""
+    header, *rows = (rf"{line} \\" for line in _lines(table, LATEX_ESCAPES, " & "))
+    begin = rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}"
+    return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]) + "\n"

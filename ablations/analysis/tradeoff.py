@@ -1,0 +1,32 @@
+"""Accuracy against training time."""
+
+import numpy as np
+import pandas as pd
+
+from ablations.analysis.claims import Comparison
+from ablations.analysis.results import processes_of, score_grids
+from ablations.analysis.statistics import MARGIN, SUPPORTED, t_interval
+from ablations.analysis.verdicts import gather
+
+
+def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
+    """Settings by mean training time, with their mean score over the processes and whether they match the best.
+
+    A setting is `as_good` as the best if no_worse(setting, best) holds pooled or, with one seed, if it is within the
+    margin. `frontier` marks those that no faster setting beats. Settings with a diverged run are left out.
+    """
+    processes, grids, rows = tuple(processes_of(runs)), score_grids(runs), []
+    for setting, part in runs.groupby("setting", sort=False):
+        scores = grids[setting].reindex(columns=processes).dropna().mean(axis=1)
+        if len(scores) and np.isfinite(scores).all():
+            interval = t_interval(scores)
+            rows.append((setting, part.seconds.mean(), interval.mean, interval.half_width, interval.n))
+    table = pd.DataFrame(rows, columns=["setting", "seconds", "score", "half_width", "seeds"])
+    if table.empty:
+        return table
+    table = table.sort_values("seconds", ignore_index=True)
+    best = table.setting[table.score.idxmin()]
+    tests = [gather(Comparison("no_worse", (setting,), (best,), processes), grids) for setting in table.setting]
+    table["as_good"] = [e.outcome() == SUPPORTED if e.seeds > 1 else e.interval.mean < MARGIN for e in tests]
+    table["frontier"] = table.score == table.score.cummin()
+    return table

@@ -1,0 +1,135 @@
+"""Applying the claims' tests to a table of runs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ablations.analysis.claims import CLAIMS, Claim, Comparison
+from ablations.analysis.results import score_grids
+from ablations.analysis.statistics import (
+    CONTRADICTED,
+    MARGIN,
+    NOT_TESTED,
+    SUPPORTED,
+    UNRESOLVED,
+    Interval,
+    judge,
+    paired_differences,
+    t_interval,
+)
+from ablations.grid import CLAIM_SEEDS, FULL_SIZE, Setting
+
+Grids = Mapping[Setting, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One test's sample: a clipped difference per seed or, for `varies_more`, a log ratio per process."""
+
+    test: Comparison
+    sample: np.ndarray
+    median: float  # unclipped
+    seeds: int
+
+    @property
+    def interval(self) -> Interval:
+        return t_interval(self.sample)
+
+    def outcome(self, level: float = 0.95) -> str:
+        return judge(self.test.kind, t_interval(self.sample, level))
+
+
+def gather(test: Comparison, grids: Grids) -> Evidence:
+    """The test's sample, from the seeds for which both arms have run on all its processes."""
+    tables = [grids.get(cell, pd.DataFrame()).reindex(columns=test.processes).dropna() for cell in test.a + test.b]
+    seeds = sorted(set.intersection(*(set(table.index) for table in tables)))
+    if not seeds:
+        return Evidence(test, np.empty(0), math.nan, 0)
+    scores = np.array([table.loc[seeds] for table in tables], float)  # (settings, seeds, processes)
+    a, b = scores[: len(test.a)].mean(axis=0), scores[len(test.a) :].mean(axis=0)
+    with np.errstate(all="ignore"):
+        if test.kind == "varies_more":
+            ratios = np.log(a.std(axis=0) / b.std(axis=0))
+            return Evidence(test, ratios, float(np.median(ratios)), len(seeds))
+        median = np.median(paired_differences(a, b, np.inf).mean(axis=1))
+    return Evidence(test, paired_differences(a, b).mean(axis=1), float(median), len(seeds))
+
+
+def decide(claim: Claim, grids: Grids) -> tuple[str, Evidence]:
+    """The verdict, and the test that weighs most in it."""
+    tests = [gather(test, grids) for test in claim.tests]
+    needed = [gather(test, grids) for test in claim.pooled_support] or tests
+    fewest = min(tests + needed, key=lambda evidence: evidence.seeds)
+    if fewest.seeds < CLAIM_SEEDS:
+        return NOT_TESTED, fewest
+    if against := [evidence for evidence in tests if evidence.outcome(1 - 0.05 / len(tests)) == CONTRADICTED]:
+        return CONTRADICTED, max(against, key=lambda evidence: abs(evidence.interval.mean))
+    if undecided := [evidence for evidence in needed if evidence.outcome() != SUPPORTED]:
+        return UNRESOLVED, max(undecided, key=lambda evidence: evidence.interval.half_width)
+    sign = -1 if needed[0].test.kind == "varies_more" else 1
+    return SUPPORTED, max(
+        needed, key=lambda e: abs(e.interval.mean) if e.test.kind == "same" else sign * e.interval.high
+    )
+
+
+def _numbers(evidence: Evidence) -> dict[str, object]:
+    interval = evidence.interval
+    figures = {"effect": interval.mean, "low": interval.low, "high": interval.high, "median": evidence.median}
+    return {"test": evidence.test.label, **{k: round(v, 6) for k, v in figures.items()}, "seeds": evidence.seeds}
+
+
+def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> list[str]:
+    interval, kind = evidence.interval, evidence.test.kind
+    notes = [claim.note]
+    if verdict == UNRESOLVED:
+        smallest = interval.half_width + (0 if kind in ("better", "varies_more") else MARGIN)
+        notes.append(f"The smallest effect that these runs could have shown is {smallest:.4f}.")
+    else:
+        # A supported claim is negligible only if all its tests are; a contradicted one, if its largest is.
+        deciding = [gather(test, grids).interval for test in claim.tests] if verdict == SUPPORTED else [interval]
+        if kind == "better" and all(each.low > -MARGIN and each.high < MARGIN for each in deciding):
+            notes.append(f"Negligible: within ±{MARGIN}.")
+    for reading, tests in claim.also.items():
+        notes.append(f"{reading}: {decide(Claim(claim.statement, tests), grids)[0].replace('_', ' ')}.")
+    return notes
+
+
+def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
+    """One row per claim, with the effect and 95% interval of the test that weighs most."""
+    grids, rows = score_grids(runs), []
+    unconstrained = runs[runs.setting == Setting(component="no_positivity")]
+    for name, claim in CLAIMS.items():
+        verdict, evidence = decide(claim, grids) if events == FULL_SIZE else (NOT_TESTED, None)
+        row: dict[str, object] = {"claim": name, "verdict": verdict, "statement": claim.statement}
+        if evidence is None:
+            row["note"] = f"A verdict needs {FULL_SIZE:,} events a process; this study has {events:,}."
+        elif verdict == NOT_TESTED:
+            row |= {
+                "seeds": evidence.seeds,
+                "note": f"A verdict needs {CLAIM_SEEDS} seeds; there are {evidence.seeds}.",
+            }
+        else:
+            notes = _notes(claim, verdict, evidence, grids)
+            if name == "C17":
+                negative = (unconstrained.negative_share > 0).sum()
+                notes.append(f"Without it the hazard goes negative in {negative} of {len(unconstrained)} runs.")
+            row |= _numbers(evidence) | {"note": " ".join(filter(None, notes))}
+        rows.append(row)
+    columns = ["claim", "verdict", "statement", "test", "effect", "low", "high", "median", "seeds", "note"]
+    return pd.DataFrame(rows, columns=columns).astype({"seeds": "Int64"})
+
+
+def evidence_table(runs: pd.DataFrame) -> pd.DataFrame:
+    """Every test of every claim that has enough seeds, with its own outcome at 95%."""
+    grids = score_grids(runs)
+    rows = [
+        {"claim": name, "reading": reading, **_numbers(evidence), "outcome": evidence.outcome()}
+        for name, claim in CLAIMS.items()
+        for reading, tests in ({"": claim.tests + claim.pooled_support} | claim.also).items()
+        for evidence in (gather(test, grids) for test in tests)
+        if evidence.seeds >= CLAIM_SEEDS
+    ]
+    return pd.DataFrame(rows)
