@@ -206,6 +206,12 @@ class Events:
         part.starts = np.minimum(self.starts, part.ends)
         return part
 
+    def after(self, time: float) -> "Events":
+        """The sequences that go on after a working time, with the events up to it as history only."""
+        part, later = copy.copy(self), self.times > time
+        part.scored = self.scored & later
+        return part.select((np.bincount(self.owners[later], minlength=len(self.ends)) > 0) | (self.ends > time))
+
     def split(self, fraction: float = 0.8, by: str = "time") -> tuple["Events", "Events"]:
         """A training part with the first `fraction` of the events (or sequences), and a test part with the rest.
 
@@ -225,13 +231,7 @@ class Events:
         cut = np.partition(self.times, count - 1)[count - 1]
         train = self.before(cut)
         train.ends[np.isnan(self.ends)] = np.nan
-        kept = np.diff(train.offsets)
-        test = copy.copy(self)
-        test.scored = self.scored & (self.times > cut)
-        return (
-            train.select((kept > 0) | (train.starts < train.ends)),
-            test.select((kept < np.diff(self.offsets)) | (self.ends > cut)),
-        )
+        return train.select((np.diff(train.offsets) > 0) | (train.starts < train.ends)), self.after(cut)
 
     def _heads(self, sequences: np.ndarray, lengths: np.ndarray) -> "Events":
         """The first `lengths` events of each of the `sequences`."""

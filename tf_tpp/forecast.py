@@ -83,7 +83,7 @@ class Forecast:
         groups = paths.sequence.astype(np.int64) * (shape[0] > 1) * shape[1]
         if shape[1] > 1:
             groups += np.searchsorted(edges[1:-1], paths.times - paths.now[paths.sequence])
-        if shape[2] > 1:
+        if shape[2] > 1 and paths.marks is not None:
             groups = groups * shape[2] + paths.marks
         sequence, period, mark = np.indices(shape).reshape(3, -1)
         labels: dict[str, Any] = {}
@@ -112,7 +112,7 @@ class Forecast:
         return pd.concat(parts, ignore_index=True)[parts[-1].columns]
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """A fan chart of all sequences together, after the recent past: counts per period, or else the running total."""
+        """A fan chart of all sequences together, after the recent past: counts per period, or the running total."""
         from tf_tpp.plots import fan_chart
 
         return fan_chart(self, ax)

@@ -10,6 +10,7 @@ MAX_SIMULATED_EVENTS = 50_000_000  # over all paths of one call
 MAX_PATH_EVENTS = 1_000_000  # in one simulated path
 MAX_PATHS = 20_000_000  # paths times sequences
 MAX_MARK_PROBABILITIES = 200_000_000  # sequences times marks, in one prediction
+MAX_GENERATED_EVENTS = 10_000_000  # from one of the paper's processes
 MAX_PERIODS = 10_000
 MAX_FORECAST_ROWS = 2_000_000  # sequences times periods times marks
 MAX_FOLDS = 1000

@@ -53,6 +53,15 @@ class Score:
         return self.total / self.events
 
     @property
+    def poisson_nll(self) -> float:
+        """`nll` under the constant rate and mark frequencies that suit these very events best: a baseline."""
+        events, sizes = self.source, np.diff(self.source.offsets)
+        lasts = np.where(sizes > 0, np.append(events.times, 0)[events.offsets[1:] - 1], events.starts)
+        exposure = self.wait.sum() + np.nansum(events.ends - lasts)
+        shares = np.bincount(events.marks[self.index]) / self.events if self.mark_nll.any() else np.ones(1)  # type: ignore[index]
+        return float(1 + np.log(exposure / self.events) - shares[shares > 0] @ np.log(shares[shares > 0]))
+
+    @property
     def sequence(self) -> np.ndarray:
         """Each event's index into `source.sequence_names`."""
         return self.source.owners[self.index]

@@ -4,7 +4,15 @@ from typing import Any
 
 import click
 
+from tf_tpp.cli.backtest import backtest
+from tf_tpp.cli.check import check
+from tf_tpp.cli.compare import compare
+from tf_tpp.cli.fit import fit
+from tf_tpp.cli.forecast import forecast
 from tf_tpp.cli.info import info
+from tf_tpp.cli.predict import predict
+from tf_tpp.cli.score import score
+from tf_tpp.cli.simulate import simulate
 from tf_tpp.errors import InputError
 
 
@@ -35,5 +43,5 @@ def main() -> None:
     """Model the times of events: from a file of timestamps to a checked forecast."""
 
 
-for command in (info,):
+for command in (info, compare, fit, check, backtest, forecast, predict, score, simulate):
     main.add_command(command)

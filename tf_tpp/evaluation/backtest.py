@@ -73,7 +73,7 @@ class Backtest:
 
 
 def _record(events: Events) -> tuple[np.ndarray, np.ndarray]:
-    """When each sequence's record begins and ends. With no window, one on a shared clock lasts to the last event of any."""
+    """When each sequence's record begins and ends. On a shared clock, all last to the latest event by default."""
     filled = np.diff(events.offsets) > 0
     firsts, lasts = np.full((2, len(filled)), np.nan)
     firsts[filled], lasts[filled] = (

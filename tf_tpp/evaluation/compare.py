@@ -12,10 +12,10 @@ from tqdm import tqdm
 
 from tf_tpp.errors import InputError
 from tf_tpp.evaluation.check import rescaled_waits
+from tf_tpp.models.catalogue import MODELS
 from tf_tpp.point_process import PointProcess, as_events
 from tf_tpp.results import Score
 
-MODELS = ("multiscale", "nn", "const", "exp", "pc", "poisson", "hawkes")
 CLASSICAL = ("poisson", "hawkes")
 BLOCKS = 20
 MARGIN = 0.01  # nats per event: a smaller difference does not matter
@@ -59,8 +59,8 @@ class Comparison:
     @property
     def verdict(self) -> str:
         said = [f"{self.best} has the lowest loss on {self.test_events:,} held-out events."]
-        if self.best in CLASSICAL and len(self.table) > 1:
-            said.append("It is a classical model: the neural ones add nothing here." * bool(self._neural))
+        if self.best in CLASSICAL and set(self.models) - set(CLASSICAL):
+            said.append("It is a classical model: the neural ones add nothing here.")
         for name in (name for name in CLASSICAL if name in self.table.index[1:]):
             row = self.table.loc[name]
             gap = f"{row.behind:.3f} nats per event behind, 95% interval {row.behind_low:.3f} to {row.behind_high:.3f}"
@@ -70,11 +70,7 @@ class Comparison:
                 said.append(f"The classical {name} may be as good: these events cannot tell them apart ({gap}).")
             elif row.behind_low > 0:
                 said.append(f"The classical {name} is worse ({gap}).")
-        return " ".join(filter(None, said))
-
-    @property
-    def _neural(self) -> set[str]:
-        return set(self.models) - set(CLASSICAL)
+        return " ".join(said)
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.reset_index()
@@ -85,7 +81,7 @@ class Comparison:
 
 def compare(
     events: Any,
-    models: Sequence[str] = MODELS,
+    models: Sequence[str] | None = None,
     *,
     split: str | None = None,
     validation: Any = None,
@@ -98,7 +94,7 @@ def compare(
     `split` is "time" or "sequence"; by default "time", unless each sequence has a clock of its own.
     `validation` replaces the part of the training events that a model would hold out to decide when to stop.
     """
-    candidates = {name: PointProcess(name, seed) for name in models}
+    candidates = {name: PointProcess(name, seed) for name in (MODELS if models is None else models)}
     if not candidates:
         raise InputError(f"Name at least one model of {', '.join(MODELS)}.")
     if test is None and validation is not None:

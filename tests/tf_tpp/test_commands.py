@@ -1,0 +1,144 @@
+"""Every `tf-tpp` command but `info`, as a user calls it."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from tf_tpp.cli import main
+
+MARKS = ["=1+1", "<b>$x^$"]
+
+
+def run(line):
+    return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+
+
+def answer(line):
+    result = run(f"{line} --json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout, parse_constant=pytest.fail)
+
+
+@pytest.fixture(autouse=True)
+def calls(tmp_path, monkeypatch):
+    """Two sites, each with a call every ten minutes on average for 20 days, and a Poisson model of them."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 20 * 86400, 5760), "s")
+    columns = {"When": when, "Site": rng.choice(["<i>$y^$", "south"], 5760), "Kind": rng.choice(MARKS, 5760)}
+    pd.DataFrame(columns).to_csv("calls.csv", index=False)
+    assert answer("fit calls.csv -o m.keras --model poisson --sequence site --mark kind")["events"] == 5760
+
+
+NLL = 1 + np.log(600) + np.log(2)
+
+
+def test_score_remembers_how_to_read_the_file():
+    result = answer("score m.keras calls.csv --per-event out.csv")
+    assert (result["events"], result["unit"]) == (5758, "seconds")
+    assert (result["nll"], result["gain"]) == pytest.approx((NLL, 0), abs=0.005)
+    table = pd.read_csv("out.csv")
+    assert table.nll.mean() == pytest.approx(result["nll"])
+    assert set(table.time) <= set(pd.read_csv("calls.csv").When)
+    assert "'=1+1" in set(table.mark)
+    later = (pd.read_csv("calls.csv").When >= "2024-01-19").sum()
+    assert answer("score m.keras calls.csv --after 2024-01-19")["events"] == later
+
+
+def test_predict():
+    first, second = answer("predict m.keras calls.csv --now 2024-01-25")["predictions"]
+    assert {first["sequence"], second["sequence"]} == {"<i>$y^$", "south"}
+    waits = [first[f"{name}_wait"] for name in ("low", "median", "high")]
+    assert waits == pytest.approx(-600 * np.log([0.95, 0.5, 0.05]), rel=0.01)
+    assert first["median_time"].startswith("2024-01-25T00:06:5")
+    assert first["mark_probabilities"] == pytest.approx(dict.fromkeys(MARKS, 0.5), abs=0.02)
+    assert "median wait is 6.9" in run("predict m.keras calls.csv --where site=south").stdout
+
+
+def test_forecast():
+    result = answer("forecast m.keras calls.csv --end 2024-01-21 --horizon 1D --every 6h -o out.csv --plot out.png")
+    assert [row["mean_count"] for row in result["forecasts"]] == pytest.approx([144, 144], rel=0.02)
+    assert result["total"]["low_count"] == pytest.approx(288 - 1.645 * 288**0.5, abs=4)
+    assert [row["start"][11:16] for row in result["by_period"]] == ["00:00", "06:00", "12:00", "18:00"]
+    assert len(pd.read_csv("out.csv")) == (1 + 2) * (1 + 4) * (1 + 2)
+    assert Path("out.png").read_bytes().startswith(b"\x89PNG")
+    assert "own last event" in run("forecast m.keras calls.csv --horizon 1h --plot own.png").stderr
+
+
+def test_backtest():
+    result = answer("backtest calls.csv --sequence site --model poisson --horizon 1D --plot out.png")
+    assert len(result["forecasts"]) == 10
+    assert result["coverage"] >= 0.7
+
+
+def test_check_writes_a_page_in_which_names_stay_text():
+    Path("calls.csv").rename("<u>.csv")
+    result = answer("check m.keras <u>.csv --where 'site!=south' -o page.html")
+    assert result["ks_p"] > 0.01
+    assert result["fitted_share"] > 0.9
+    page = Path("page.html").read_text()
+    assert "&lt;u&gt;.csv" in page
+    assert not any(tag in page for tag in ("<u>", "<b>", "<i>"))
+
+
+def test_compare():
+    result = answer("compare calls.csv --sequence site --mark kind --models Poisson,hawkes")
+    assert result["test_events"] == 1152
+    for row in result["models"].values():
+        assert (row["nll"], row["gain"]) == pytest.approx((NLL, 0), abs=0.08)
+        assert row["mae"] == pytest.approx(600 * np.log(2), rel=0.1)
+    assert answer("compare calls.csv --models poisson --test calls.csv")["test_events"] == 5759
+
+
+def test_simulated_events_can_be_read_and_scored():
+    assert answer("simulate m.keras -n 2000 --sequences 4 -o new.csv") == {"events": 2000}
+    assert "--forget" in run("score m.keras new.csv").stderr
+    result = answer("score m.keras new.csv --forget --sequence sequence --mark mark")
+    assert result["nll"] == pytest.approx(NLL, abs=0.08)
+    answer("simulate s_poisson -n 5 -o five.csv --seed 3")
+    np.testing.assert_allclose(pd.read_csv("five.csv").time, np.random.RandomState(3).exponential(size=5).cumsum())
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("fit calls.csv -o model.h5", "must end in .keras"),
+        ("fit calls.csv -o nowhere/m.keras", "no folder"),
+        ("fit calls.csv -o m.keras --model hawks", "hawkes"),
+        ("fit calls.csv -o m.keras --end '2024-01-01 00:30'", "calls.csv: Too few events"),
+        ("score calls.csv calls.csv", "calls.csv"),
+        ("score m.keras calls.csv --per-event calls.csv", "also an input"),
+        ("score m.keras calls.csv --after 2030-01-01", "calls.csv"),
+        ("predict m.keras calls.csv --now tomorrow", "not a date"),
+        ("forecast m.keras calls.csv --horizon 1M", "positive length of time"),
+        ("forecast m.keras calls.csv --horizon 1D --plot m.keras", "also an input"),
+        ("forecast m.keras calls.csv --horizon 1D --plot fan.doc", ".png"),
+        ("forecast m.keras calls.csv --horizon 1000y", "limit"),
+        ("backtest calls.csv --horizon 15D", "shorter horizon"),
+        ("compare calls.csv --validation calls.csv", "--test"),
+        ("compare calls.csv --split sequence", "at least 2 sequences"),
+        ("simulate hawkes3 -n 5 -o out.csv", "hawkes2"),
+        ("simulate hawkes1 -n 99999999999 -o out.csv", "limit"),
+        ("simulate m.keras -n 5 -o m.keras", "also an input"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_no_file(line, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = run(line)
+    assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
+    assert message in result.stderr.split("Error:")[1]
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_fresh_process_gives_the_same_numbers_and_no_noise_from_tensorflow():
+    line = "score m.keras calls.csv --json"
+    fresh = subprocess.run([sys.executable, "-m", "tf_tpp", *line.split()], capture_output=True, text=True, check=True)
+    assert fresh.stdout == run(line).stdout
+    assert all(text.startswith("Note: ") for text in fresh.stderr.splitlines())

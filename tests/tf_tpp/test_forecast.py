@@ -1,0 +1,105 @@
+"""Count forecasts and backtests, against processes whose counts are known."""
+
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import tf_tpp
+from tf_tpp import Events, InputError, PointProcess
+from tf_tpp.durations import to_duration
+from tf_tpp.forecast import count_summary
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [
+        ("7D", 604800),
+        ("7d", 604800),
+        ("1.5 Hours", 5400),
+        ("30m", 1800),
+        ("250ms", 0.25),
+        ("90", 90),
+        (timedelta(2), 172800),
+    ],
+)
+def test_lengths_of_time(value, seconds):
+    assert to_duration(value, "seconds", "horizon") == seconds
+
+
+@pytest.mark.parametrize(
+    ("value", "unit"),
+    [("1M", "seconds"), ("-1h", "seconds"), (0, "seconds"), ("1e999", "seconds"), ("7D", "file units")],
+)
+def test_unusable_lengths_of_time(value, unit):
+    with pytest.raises(InputError, match="horizon"):
+        to_duration(value, unit, "horizon")
+
+
+def test_sparse_summaries_equal_those_of_the_dense_counts():
+    counts = np.random.default_rng(0).poisson([[0], [0.03], [0.7], [0], [9]], (5, 200))
+    groups, path = (np.repeat(index.ravel(), counts.ravel()) for index in np.indices(counts.shape))
+    found = count_summary(groups, path, 5, 200)
+    for name, level in (("low_count", 0.05), ("median_count", 0.5), ("high_count", 0.95)):
+        np.testing.assert_array_equal(found[name], np.quantile(counts, level, axis=1, method="inverted_cdf"))
+    np.testing.assert_allclose(found["mean_count"], counts.mean(axis=1))
+    np.testing.assert_allclose(found["chance_of_any"], (counts > 0).mean(axis=1))
+
+
+def test_a_poisson_forecast_is_poisson_in_every_breakdown():
+    forecast = PointProcess.poisson(2).forecast(Events([[1, 2.5], [0.3]], end=4, tick=0), 10.25, every=5, paths=8000)
+    for by, means in (((), [41]), (("sequence",), [20.5] * 2), (("sequence", "period"), [10, 10, 0.5] * 2)):
+        table, truth = forecast.counts(*by), stats.poisson(means)
+        np.testing.assert_allclose(table.mean_count, means, rtol=0.05)
+        np.testing.assert_allclose(table.low_count, truth.ppf(0.05), atol=1)
+        np.testing.assert_allclose(table.high_count, truth.ppf(0.95), atol=1)
+        np.testing.assert_allclose(table.chance_of_any, truth.sf(0), atol=0.02)
+    assert forecast.counts("period")[["start", "end"]].to_numpy().tolist() == [[4, 9], [9, 14], [14, 14.25]]
+    assert len(forecast.to_frame()) == 1 + 3 + 2 + 6
+
+
+def test_a_hawkes_forecast_has_the_mean_of_the_theory():
+    # The expected intensity relaxes from 2.17 to base / (1 − branching) = 1 at rate decay × (1 − branching) = 0.2.
+    forecast = PointProcess.hawkes(0.2, 0.8, 1).forecast([9.7, 9.8, 9.9], 5, now=10, paths=8000)
+    assert forecast.counts().mean_count[0] == pytest.approx(5 + 1.17 * (1 - np.exp(-1)) / 0.2, rel=0.04)
+
+
+def test_dated_marked_forecasts_have_dates_and_counts_by_mark():
+    rng = np.random.default_rng(0)
+    dates = pd.Timestamp("2024-01-01", tz="UTC") + pd.to_timedelta(rng.uniform(0, 100, 4000), "D")
+    events = Events(dates, marks=rng.choice(["a", "b"], 4000, p=[0.75, 0.25]), end="2024-04-10")
+    forecast = PointProcess("poisson").fit(events).forecast(events, "2D", every="1D")
+    table = forecast.counts("period", "mark")
+    np.testing.assert_allclose(table.mean_count, [30, 10, 30, 10], rtol=0.08)
+    assert table.start[2] == pd.Timestamp("2024-04-11", tz="UTC")
+    assert forecast.plot().get_ylabel() == "events per day"
+
+
+def test_an_oversized_forecast_is_refused():
+    with pytest.raises(InputError, match="limit is 10,000"):
+        PointProcess.poisson(1).forecast([1.0, 2.0], 100, every=0.001)
+
+
+def test_backtests_of_a_true_model_cover_nine_in_ten_and_beat_the_period_before():
+    rng = np.random.default_rng(0)
+    events = Events([rng.uniform(0, 100, rng.poisson(400)) for _ in range(60)], start=0, end=100)
+    result = tf_tpp.backtest(events, 10, model="poisson", folds=4, paths=400)
+    assert len(result.table) == 240
+    assert result.coverage == pytest.approx(0.91, abs=0.05)
+    assert result.mae < result.naive_mae
+    first, times = result.table.iloc[0], events.select(0).times
+    assert (first.start, first.actual, first.previous) == (60, *np.histogram(times, [50, 60, 70])[0][::-1])
+
+
+def test_a_backtest_does_not_see_the_horizon_that_it_forecasts():
+    calm = np.random.default_rng(0).uniform(0, 100, 1000)
+    surge = np.append(calm, np.linspace(80.01, 99.99, 5000))
+    before, after = (tf_tpp.backtest(Events(t, end=100), 10, model="poisson", folds=2) for t in (calm, surge))
+    assert after.table.mean_count[0] == before.table.mean_count[0]
+    assert after.table.mean_count[1] > 3 * before.table.mean_count[1]
+    assert after.coverage == 0
+    assert "too narrow" in after.verdict
+    with pytest.raises(InputError, match="shorter horizon"):
+        tf_tpp.backtest(calm, 60)

@@ -1,0 +1,43 @@
+"""`tf-tpp backtest`: would past forecasts have held?"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tf_tpp
+from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
+from tf_tpp.cli.forecast import COUNTS
+from tf_tpp.cli.inputs import OUTPUT, about, horizon_option, model_option, paths_option, read, start_tensorflow
+from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option
+from tf_tpp.cli.output import print_json
+
+
+@click.command()
+@file_argument
+@horizon_option
+@model_option
+@click.option("--folds", type=click.IntRange(1), metavar="N", help="How many horizons to replay.  [default: up to 5]")
+@paths_option
+@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
+@click.option("--plot", type=OUTPUT, metavar="OUT.png", help="Draw the forecasts and the actual counts there.")
+@json_option
+@seed_option
+@reading_options
+def backtest(
+    file: Path, output: Path | None, plot: Path | None, as_json: bool, seed: int, reading: dict[str, Any], **how: Any
+) -> None:
+    """Replay the last few horizons of FILE, each from a model fitted on the earlier events only."""
+    check_outputs(output, plot, file)
+    events = read(file, seed, reading)
+    start_tensorflow()
+    with about(file):
+        result = tf_tpp.backtest(events, seed=seed, **how)
+    write_outputs(result, output, plot)
+    if as_json:
+        facts = {name: getattr(result, name) for name in ("coverage", "mae", "naive_mae", "verdict")}
+        return print_json(facts | {"forecasts": result.table.to_dict("records")})
+    columns = {"start": spell_time} | ({"sequence": "{}"} if len(events.sequence_names) > 1 else {})
+    outcome = {"actual": "{:,}", "covered": lambda covered: "yes" if covered else "no", "previous": "{:,}"}
+    print_table(result.table, columns | COUNTS | outcome)
+    click.echo(f"\n{result.verdict}")

@@ -1,0 +1,68 @@
+"""`tf-tpp compare`: which model suits a file."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tf_tpp
+from tf_tpp.cli.display import print_table, write_outputs
+from tf_tpp.cli.inputs import OUTPUT, about, read, start_tensorflow
+from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option
+from tf_tpp.cli.output import print_json, print_notices
+from tf_tpp.files import check_output
+
+COLUMNS = {
+    "model": "{}",
+    "nll": "{:.4f}",
+    "gain": "{:z.4f}",
+    "behind": "{:.4f}",
+    "behind_low": "{:z.4f}",
+    "behind_high": "{:z.4f}",
+    "mae": "{:.5g}",
+    "coverage": "{:.1%}",
+    "ks_p": "{:.2g}",
+    "seconds": "{:.1f}",
+}
+
+
+@click.command()
+@file_argument
+@click.option("--models", metavar="A,B", help="Of multiscale, nn, const, exp, pc, poisson, hawkes.  [default: all]")
+@click.option("--split", type=click.Choice(["time", "sequence"]), help="What the first 80% are the first of.")
+@click.option("--validation", type=click.Path(path_type=Path), metavar="FILE", help="With --test: events to stop by.")
+@click.option("--test", type=click.Path(path_type=Path), metavar="FILE", help="Fit on all of FILE and score these.")
+@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
+@json_option
+@seed_option
+@reading_options
+def compare(
+    file: Path,
+    models: str | None,
+    split: str | None,
+    validation: Path | None,
+    test: Path | None,
+    output: Path | None,
+    as_json: bool,
+    seed: int,
+    reading: dict[str, Any],
+) -> None:
+    """Fit each model on the first 80% of FILE and score it on the rest."""
+    check_output(output, file, validation, test)
+    events = read(file, seed, reading)
+    others = {name: read(path, seed, reading) for name, path in (("validation", validation), ("test", test)) if path}
+    names = None if models is None else [name.strip().lower() for name in models.split(",")]
+    start_tensorflow()
+    with about(file):
+        result = tf_tpp.compare(events, names, split=split, seed=seed, **others)
+    write_outputs(result, output)
+    print_notices(f"{name}: {note}" for name, note in result.table.note.items() if note)
+    if as_json:
+        facts = {"test_events": result.test_events, "unit": events.unit, "best": result.best, "verdict": result.verdict}
+        return print_json(facts | {"models": result.table.to_dict("index")})
+    print_table(result.to_frame(), COLUMNS)
+    click.echo(
+        f"\nnll: nats per event with times in {events.unit}; lower is better, and its sign means nothing.\n"
+        "gain: Poisson's nll minus the model's. behind: the model's nll minus the best, with a paired 95% interval.\n"
+        f"mae: of the median wait, in {events.unit}. coverage: of the 90% interval.\n\n{result.verdict}"
+    )

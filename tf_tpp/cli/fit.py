@@ -1,0 +1,42 @@
+"""`tf-tpp fit`: from a file of events to a model file."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tf_tpp
+from tf_tpp.cli.inputs import OUTPUT, about, model_option, read, start_tensorflow
+from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option
+from tf_tpp.cli.output import print_json
+from tf_tpp.files import check_output
+
+
+@click.command()
+@file_argument
+@click.option("-o", "--output", type=OUTPUT, required=True, metavar="MODEL.keras", help="Where to write the model.")
+@model_option
+@click.option("--calendar/--no-calendar", default=True, help="May multiscale use the time of day and of the week?")
+@click.option("--encoder", default="rnn", metavar="NAME", help="Of the paper's models: rnn, gru, lstm, mlp or linear.")
+@click.option("--time-step", default=20, metavar="N", help="How many past gaps the paper's models read.")
+@click.option("--steps", type=int, metavar="N", help="Of training.  [default: chosen from the data]")
+@click.option("--learning-rate", type=float, metavar="X", help="[default: chosen from the data]")
+@click.option("--log-dir", type=click.Path(file_okay=False), help="Write learning curves there, for TensorBoard.")
+@json_option
+@seed_option
+@reading_options
+def fit(
+    file: Path, output: Path, log_dir: str | None, as_json: bool, seed: int, reading: dict[str, Any], **settings: Any
+) -> None:
+    """Fit a model on all the events of FILE."""
+    check_output(output, file)
+    if output.suffix != ".keras":
+        raise tf_tpp.InputError(f"A model's file must end in .keras. Use -o {output.with_suffix('.keras')}.")
+    events = read(file, seed, reading)
+    start_tensorflow()
+    model = tf_tpp.PointProcess(seed=seed, **settings)
+    with about(file):
+        model.fit(events, log_dir=log_dir)
+    model.save(output)
+    print_json(model.summary()) if as_json else click.echo(model.summary())
+    click.echo(f"Wrote {output}", err=True)

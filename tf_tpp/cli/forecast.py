@@ -1,0 +1,71 @@
+"""`tf-tpp forecast`: counts in the time ahead."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
+from tf_tpp.cli.inputs import OUTPUT, horizon_option, load_and_read, model_and_file, now_option, paths_option
+from tf_tpp.cli.options import json_option, reading_options, seed_option
+from tf_tpp.cli.output import print_json, print_notices
+
+COUNTS = {"mean_count": "{:,.1f}", "low_count": "{:,}", "median_count": "{:,}", "high_count": "{:,}"}
+LABELS: dict[str, dict[str, Any]] = {
+    "sequence": {"sequence": "{}"},
+    "period": {"period": "{}", "start": spell_time},
+    "mark": {"mark": "{}"},
+}
+
+
+@click.command()
+@model_and_file
+@horizon_option
+@now_option
+@click.option("--every", metavar="H", help="Also count by periods of this length, such as 1h.")
+@paths_option
+@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write every breakdown there.")
+@click.option("--plot", type=OUTPUT, metavar="OUT.png", help="Draw a fan chart there.")
+@json_option
+@seed_option
+@reading_options
+def forecast(
+    model_file: Path,
+    file: Path,
+    horizon: str,
+    now: str | None,
+    every: str | None,
+    paths: int | None,
+    output: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    **how: Any,
+) -> None:
+    """Forecast how many events will follow those of FILE, by simulating MODEL."""
+    check_outputs(output, plot, model_file, file)
+    model, events = load_and_read(model_file, file, **how)
+    result = model.forecast(events, horizon, now=now, every=every, paths=paths, seed=how["seed"])
+    write_outputs(result, output, plot)
+    print_notices(result.notes)
+    if as_json:
+        facts = {
+            "unit": events.unit,
+            "horizon": result.paths.horizon,
+            "paths": result.paths.paths,
+            "notes": result.notes,
+        }
+        facts |= {
+            "forecasts": result.counts("sequence").to_dict("records"),
+            "total": result.counts().to_dict("records")[0],
+        }
+        finer = (by for by in result.breakdowns if {"period", "mark"} & set(by))
+        return print_json(facts | {f"by_{'_'.join(by)}": result.counts(*by).to_dict("records") for by in finer})
+    if result.shared_now is not None:
+        click.echo(f"From {spell_time(events.from_time(result.shared_now))}.")
+    click.echo(result)
+    for by, wanted in (("period", every), ("mark", model.mark_names), ("sequence", len(events.sequence_names) > 1)):
+        if wanted:
+            table = result.counts(by)
+            click.echo()
+            ordered = table if by == "period" else table.sort_values("mean_count", ascending=False, kind="stable")
+            print_table(ordered, LABELS[by] | COUNTS | {"chance_of_any": "{:.1%}"})

@@ -1,0 +1,53 @@
+"""`tf-tpp predict`: the next event of each sequence."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tf_tpp.cli.display import print_table, spell_time, write_outputs
+from tf_tpp.cli.inputs import OUTPUT, about, load_and_read, model_and_file, now_option
+from tf_tpp.cli.options import json_option, reading_options, seed_option
+from tf_tpp.cli.output import print_json, print_notices
+from tf_tpp.files import check_output
+
+
+@click.command()
+@model_and_file
+@now_option
+@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
+@json_option
+@seed_option
+@reading_options
+def predict(model_file: Path, file: Path, now: str | None, output: Path | None, as_json: bool, **how: Any) -> None:
+    """Predict the next event of each sequence in FILE: the median wait, its 90% interval, and the mark."""
+    from tf_tpp.durations import spell_duration
+
+    check_output(output, model_file, file)
+    model, events = load_and_read(model_file, file, **how)
+    with about(file):
+        result = model.predict(events, now)
+    write_outputs(result, output)
+    print_notices(result.notes)
+    table, wait = result.to_frame(), partial(spell_duration, unit=events.unit)
+    chances = () if result.mark_probabilities is None else result.mark_probabilities
+    if as_json:
+        rows = table.to_dict("records")
+        for row, own in zip(rows, chances, strict=False):
+            row["mark_probabilities"] = dict(zip(result.mark_names, own.tolist(), strict=True))
+        return print_json({"unit": events.unit, "predictions": rows, "notes": result.notes})
+    if len(table) > 1:
+        waits = dict.fromkeys(["median_wait", "low_wait", "high_wait"], wait)
+        return print_table(
+            table, {"sequence": "{}", "now": spell_time, **waits, "mark": "{}", "mark_probability": "{:.0%}"}
+        )
+    row = table.iloc[0]
+    click.echo(
+        f"From {spell_time(row.now)}, the median wait is {wait(row.median_wait)} ({spell_time(row.median_time)}).\n"
+        f"90% interval: {wait(row.low_wait)} to {wait(row.high_wait)} "
+        f"({spell_time(row.low_time)} to {spell_time(row.high_time)})."
+    )
+    for own in chances:
+        likeliest = sorted(zip(own, result.mark_names, strict=True), reverse=True)[:5]
+        click.echo(f"Likeliest marks: {', '.join(f'{name!r} {chance:.1%}' for chance, name in likeliest)}.")

@@ -1,0 +1,50 @@
+"""`tf-tpp simulate`: new events from a model or from one of the paper's processes."""
+
+from pathlib import Path
+
+import click
+
+from tf_tpp.cli.inputs import OUTPUT, load
+from tf_tpp.cli.options import json_option, seed_option
+from tf_tpp.cli.output import print_json
+from tf_tpp.errors import InputError
+from tf_tpp.files import check_output, write_csv
+from tf_tpp.limits import MAX_GENERATED_EVENTS
+
+
+@click.command()
+@click.argument("source", metavar="MODEL|PROCESS")
+@click.option("-n", "count", type=click.IntRange(1), required=True, metavar="N", help="How many events, in all.")
+@click.option("-o", "--output", type=OUTPUT, required=True, metavar="OUT.csv", help="Where to write them.")
+@click.option("--sequences", type=click.IntRange(1), default=1, metavar="N", help="Of a model: share them among N.")
+@click.option("--start", metavar="TIME", help="Of a model.  [default: 0, or the last date it was fitted on]")
+@json_option
+@seed_option
+def simulate(
+    source: str, count: int, output: Path, sequences: int, start: str | None, as_json: bool, seed: int
+) -> None:
+    """Draw new events from MODEL, or from a PROCESS of the paper.
+
+    The processes are s_poisson, n_poisson, s_renewal, n_renewal, self_correcting, hawkes1 and hawkes2.
+    """
+    import numpy as np
+    import pandas as pd
+
+    from original_port.generators import PROCESSES
+
+    if source.lower() in PROCESSES:
+        check_output(output)
+        if sequences > 1 or start is not None:
+            raise InputError("A process gives one sequence from time 0, so it takes no --sequences or --start.")
+        if count > MAX_GENERATED_EVENTS:
+            raise InputError(f"A process gives up to {MAX_GENERATED_EVENTS:,} events, which is the limit. Lower -n.")
+        np.random.seed(seed)
+        table = pd.DataFrame({"time": PROCESSES[source.lower()](n=count)[0]})
+    elif Path(source).exists():
+        check_output(output, source)
+        table = load(Path(source)).simulate(count, sequences=sequences, start=start, seed=seed).to_frame()
+        table = table if sequences > 1 else table.drop(columns="sequence")
+    else:
+        raise InputError(f"{source} is neither a model's file nor one of the processes {', '.join(PROCESSES)}.")
+    write_csv(output, table)
+    print_json({"events": len(table)}) if as_json else click.echo(f"Wrote {len(table):,} events to {output}")
