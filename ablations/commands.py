@@ -54,7 +54,8 @@ def train(runs: list[Run], source: Source, study: Study, pool: AbstractContextMa
         left = 0
         if waiting:
             notice(f"Watch them with: {_tensorboard_command(study)}")
-            logs = Logs(study.folder / "tensorboard", list(dict.fromkeys(run.process for run in runs)))
+            processes = list(dict.fromkeys(run.process for run in runs))
+            logs = Logs(study.folder / "tensorboard", {run.setting for run in runs}, processes)
 
             def log(run: Run, result: Result) -> None:
                 logs.add(run.setting, run.seed, run_table([result]).to_dict("records"))

@@ -11,6 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,11 +50,13 @@ def assign_devices(workers: int | None) -> list[str]:
     return [""] * (workers or cores)
 
 
-def _start_worker(device: str, log: Path) -> None:
-    os.environ["CUDA_VISIBLE_DEVICES"] = device
+def _start_worker(device: str | None, log: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    with log.open("a") as file:  # TensorFlow's start-up noise comes from C++, past any Python setting
-        os.dup2(file.fileno(), 2)
+    if device is not None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = device
+    if log is not None:
+        with log.open("a") as file:  # TensorFlow's start-up noise comes from C++, past any Python setting
+            os.dup2(file.fileno(), 2)
 
     def exit_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
@@ -65,7 +68,7 @@ def _start_worker(device: str, log: Path) -> None:
 class _Worker:
     """One process with an executor of its own, so that its death breaks no other run."""
 
-    def __init__(self, device: str, log: Path) -> None:
+    def __init__(self, device: str | None = None, log: Path | None = None) -> None:
         self.arguments = (device, log)
         self.executor = self._spawn()
         self.future: Future | None = None
@@ -99,6 +102,17 @@ def local_pool(devices: list[str], log: Path) -> Iterator[Pool]:
             worker.executor.shutdown()
 
 
+_dask_thread = threading.local()
+
+
+def _in_own_process(*call: Any) -> Any:
+    """Run in a child of this Dask thread: Keras is seeded through Python's `random`, which Dask draws from too."""
+    if not hasattr(_dask_thread, "worker"):
+        multiprocessing.current_process().daemon = False  # Dask's nanny starts daemons, which may have no children
+        _dask_thread.worker = _Worker()
+    return _dask_thread.worker.submit(*call).result()
+
+
 @contextmanager
 def cluster_pool(address: str) -> Iterator[Pool]:
     """Runs go to the workers and results come back by value, so no disk is shared. Dask reruns a dead worker's run."""
@@ -112,4 +126,5 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         raise InputError(f"No Dask scheduler answers at {address}. Start one with `dask scheduler`.") from error
     with client:
         # One run more than there are threads, so that a worker that joins finds work.
-        yield Pool(client.get_executor(pure=False).submit, lambda: sum(client.nthreads().values()) + 1)
+        submit = partial(client.get_executor(pure=False).submit, _in_own_process)
+        yield Pool(submit, lambda: sum(client.nthreads().values()) + 1)

@@ -3,7 +3,6 @@
 import gc
 import os
 import platform
-import threading
 import time
 from functools import cache
 from importlib.metadata import version
@@ -22,7 +21,6 @@ ENVIRONMENT = {
     "TF_FORCE_GPU_ALLOW_GROWTH": "true",
     "KERAS_BACKEND": "tensorflow",
 }
-_one_run_at_a_time = threading.Lock()  # seeds are global, and a Dask worker may have several threads
 
 
 def processor_name() -> str:
@@ -49,18 +47,17 @@ def start_tensorflow() -> dict[str, Any]:
 
 def execute(run: Run, source: Source) -> dict[str, Any]:
     """Do one run. On a CPU its `seconds` are processor time, which other load on the machine does not lengthen."""
-    with _one_run_at_a_time:
-        machine = start_tensorflow()
-        import keras
+    machine = start_tensorflow()
+    import keras
 
-        from ablations.fit import fit
+    from ablations.fit import fit
 
-        gc.collect()
-        gc.freeze()  # what is alive now stays; later collections need not walk TensorFlow's modules
-        data = source.dataset(run)
-        clock = time.process_time if machine["device"].startswith("CPU") else time.perf_counter
-        started = clock()
-        result = fit(run, data)
-        seconds = round(clock() - started, 2)
-        keras.backend.clear_session()
-        return result | {"seconds": seconds} | machine
+    gc.collect()
+    gc.freeze()  # what is alive now stays; later collections need not walk TensorFlow's modules
+    data = source.dataset(run)
+    clock = time.process_time if machine["device"].startswith("CPU") else time.perf_counter
+    started = clock()
+    result = fit(run, data)
+    seconds = round(clock() - started, 2)
+    keras.backend.clear_session()
+    return result | {"seconds": seconds} | machine

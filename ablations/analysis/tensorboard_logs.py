@@ -21,17 +21,17 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from ablations.analysis.report import Report
 from ablations.analysis.results import processes_of
 from ablations.analysis.tables import to_markdown
-from ablations.grid import AXES, DEFAULT, Setting
+from ablations.grid import AXES, Setting
 
 CURVES = {"val_loss": "{axis}/{process}", "loss": "training_loss.{axis}/{process}"}
+REPORT_RUN = "report"  # written first, so that it heads the list of runs
 SCORE_TAG = "std_mnll/{process}"
 
 
 def places(setting: Setting) -> dict[str, str]:
-    """The setting's name on each axis that it belongs to."""
-    names = {name: cells[setting] for name, axis in AXES.items() if setting in (cells := axis.cells())}
-    on_axes = {axis: value if axis == "models" else f"{setting.model}-{value}" for axis, value in names.items()}
-    return on_axes or {"custom": setting.label.replace(" ", "-")}
+    """The setting's value on each axis that it belongs to."""
+    values = {name: cells[setting] for name, axis in AXES.items() if setting in (cells := axis.cells())}
+    return values or {"custom": "-".join(setting.label.split()[1:])}
 
 
 def _scalars(values: dict[str, float | None]) -> Summary:
@@ -48,17 +48,20 @@ def _hparams(tag: str, **content: Any) -> Summary:
 class Logs:
     """Appends to the event files under `folder`, which TensorBoard may be reading meanwhile."""
 
-    def __init__(self, folder: Path, processes: Sequence[str]) -> None:
+    def __init__(self, folder: Path, settings: Iterable[Setting], processes: Sequence[str]) -> None:
         self.folder, self.file_name = folder, f"events.out.tfevents.{time.time_ns()}.tf-tpp"
         kinds = {str: api_pb2.DATA_TYPE_STRING, int: api_pb2.DATA_TYPE_FLOAT64, float: api_pb2.DATA_TYPE_FLOAT64}
+        # Few columns, so that the scores fit on the screen: only a user's own grid gets one for each field it varies.
+        columns: dict[str, Any] = dict.fromkeys(["axis", "model", "value"], "")
+        columns |= {k: v for setting in settings if "custom" in places(setting) for k, v in setting.changes.items()}
         experiment = api_pb2.Experiment(
-            hparam_infos=[api_pb2.HParamInfo(name=k, type=kinds[type(v)]) for k, v in asdict(DEFAULT).items()],
+            hparam_infos=[api_pb2.HParamInfo(name=k, type=kinds[type(v)]) for k, v in columns.items()],
             metric_infos=[
                 api_pb2.MetricInfo(name=api_pb2.MetricName(tag=SCORE_TAG.format(process=name)), display_name=name)
                 for name in processes
             ],
         )
-        self._append(".", [(0, _hparams(metadata.EXPERIMENT_TAG, experiment=experiment))])
+        self._append(REPORT_RUN, [(0, _hparams(metadata.EXPERIMENT_TAG, experiment=experiment))])
 
     def _append(self, run: str, summaries: Iterable[tuple[int, Summary]]) -> None:
         path = self.folder / run / self.file_name
@@ -72,7 +75,7 @@ class Logs:
 
     def add(self, setting: Setting, seed: int, fits: Sequence[dict[str, Any]]) -> None:
         """Log some of a setting's fits, which are rows of the table of runs."""
-        for i, (axis, name) in enumerate(places(setting).items()):
+        for i, (axis, place) in enumerate(places(setting).items()):
             curves = {
                 tag.format(axis=axis, process=fit["process"]): fit["curve"][kind]
                 for fit in fits
@@ -84,10 +87,11 @@ class Logs:
             ]
             if i == 0:  # HParams averages the runs of a group, so each seed of a setting joins it once
                 start = plugin_data_pb2.SessionStartInfo(group_name=setting.label)
-                for field, value in asdict(setting).items():
+                for field, value in (asdict(setting) | {"axis": axis, "value": place}).items():
                     setattr(start.hparams[field], "string_value" if isinstance(value, str) else "number_value", value)
                 summaries.append((0, _hparams(metadata.SESSION_START_INFO_TAG, session_start_info=start)))
                 summaries.append((0, _scalars({SCORE_TAG.format(**fit): fit["std_mnll"] for fit in fits})))
+            name = place if axis == "models" else f"{setting.model}-{place}"
             self._append(f"{axis}/{name}/seed{seed}", summaries)
 
     def add_report(self, report: Report) -> None:
@@ -100,13 +104,13 @@ class Logs:
                 image = Summary.Image(encoded_image_string=section.images["png"])
                 summaries.append(Summary(value=[Summary.Value(tag=f"figures/{section.name}", image=image)]))
         summaries += [text_pb(f"report/{name}", text) for name, text in texts.items()]
-        self._append("report", [(0, summary) for summary in summaries])
+        self._append(REPORT_RUN, [(0, summary) for summary in summaries])
 
 
 def rebuild_logs(report: Report) -> None:
     folder = report.study.folder / "tensorboard"
     shutil.rmtree(folder, ignore_errors=True)
-    logs = Logs(folder, processes_of(report.runs))
+    logs = Logs(folder, set(report.runs.setting), processes_of(report.runs))
     for (setting, seed), fits in report.runs.groupby(["setting", "seed"], sort=False):
         logs.add(setting, seed, fits.to_dict("records"))
     logs.add_report(report)

@@ -96,7 +96,8 @@ def test_a_cluster_gives_the_local_numbers_and_survives_a_killed_worker(command,
     )
     (elsewhere := tmp_path / "elsewhere").mkdir()
     lines = [[dask, "scheduler", "--host", address, *private]]
-    lines += [[dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *private]] * 2
+    worker = [dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", *private]
+    lines += [[*worker, "--no-nanny"], worker]
     hidden = {"stderr": subprocess.DEVNULL, "env": os.environ | {"CUDA_VISIBLE_DEVICES": ""}}
     cluster = [subprocess.Popen(line, cwd=elsewhere, **hidden) for line in lines]
     try:

@@ -65,8 +65,8 @@ def test_every_run_loads_within_the_usual_limit_on_open_files(page, published):
 
 def test_curves_settings_figures_and_verdicts_are_a_few_clicks_away(page):
     page.goto("/")
-    page.get_by_role("button", name=re.compile(r"^\s*optimizer\s+7 cards")).click()
-    card = page.locator("scalar-card", has_text="optimizer/hawkes2")
+    page.get_by_title("optimizer", exact=True).click()
+    card = page.locator("scalar-card", has_text="optimizer/hawkes1")
     card.scroll_into_view_if_needed()
     expect(card).to_contain_text("optimizer/nn-nadam/seed1")
     expect(card).not_to_contain_text("units/")
@@ -76,12 +76,16 @@ def test_curves_settings_figures_and_verdicts_are_a_few_clicks_away(page):
     rows = page.locator("tf-hparams-table-view tbody tr")
     expect(rows).to_have_count(len(runs.drop_duplicates(list(FIELDS))))
     default = runs.query("model == 'const' and train_size == 0.8 and learning_rate == 0.001 and time_step == 20")
-    last_cell = rows.filter(has=page.get_by_text("const", exact=True)).first.locator("td").last
-    assert float(last_cell.inner_text()) == pytest.approx(
-        default[default.process == "hawkes2"].std_mnll.mean(), abs=1e-4
-    )
+    for process in ("hawkes1", "hawkes2"):  # HParams shows the first five metrics until more are ticked
+        page.locator("tf-hparams-query-pane paper-checkbox", has_text=process).click()
+    expect(rows.first.locator("td")).to_have_count(5 + 7)
+    shown = [text.strip() for text in rows.first.locator("td").all_inner_texts()]
+    assert shown[0] == "const"
+    expected = default.groupby("process", sort=False).std_mnll.mean()
+    assert [float(text) for text in shown[5:]] == pytest.approx(expected.tolist(), abs=1e-4)
 
     page.get_by_role("tab", name="images").click()
+    page.locator("tf-image-dashboard paper-checkbox[name=report]").click()
     expect(page.locator("tf-image-loader img").first).to_have_js_property("naturalWidth", 1240)
     page.get_by_role("tab", name="text").click()
-    expect(page.locator("tf-text-dashboard").get_by_text("Learning rate hardly matters").first).to_be_visible()
+    expect(page.locator("tf-text-loader").first).to_contain_text("claim")
