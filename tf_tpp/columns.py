@@ -1,5 +1,6 @@
 """Turning the arrays, lists and DataFrames that `Events` accepts into flat, checked columns."""
 
+import sys
 import unicodedata
 from collections.abc import Mapping
 from typing import Any
@@ -30,7 +31,7 @@ def flatten(times: Any, time: str | None, marks: Any, sequences: Any) -> tuple[p
             raise InputError(f"The times have shape {times.shape}. Give one column, or a list with one array each.")
         times = times[:, 0]
     if isinstance(times, list | tuple) and len(times) and np.ndim(times[0]) > 0:
-        lengths = [len(part) for part in times]
+        lengths = [np.size(part) for part in times]
         names = tuple(map(str, range(len(times)) if sequences is None else sequences))
         if len(names) != len(times) or len(set(names)) != len(names):
             raise InputError(f"Expected {len(times)} different sequence names, one per array of times.")
@@ -63,7 +64,7 @@ def _only_time_column(frame: pd.DataFrame) -> Any:
 
 
 def _join(parts: Any) -> pd.Series:
-    filled = [np.asarray(part) for part in parts if len(part)]
+    filled = [np.asarray(part) for part in parts if np.size(part)]
     if any(part.ndim != 1 for part in filled):
         raise InputError("Each sequence must be a one-dimensional array.")
     return pd.Series(np.concatenate(filled) if filled else np.empty(0))
@@ -71,17 +72,21 @@ def _join(parts: Any) -> pd.Series:
 
 def label_text(value: Any) -> str:
     """A mark or id as text, so that 7, 7.0 and " 7" are the same label in every format."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        value = int(value)
-    return BLANK if pd.isna(value) else unicodedata.normalize("NFC", str(value).strip()) or BLANK
+    if not isinstance(value, str):
+        whole = isinstance(value, float | np.floating) and float(value).is_integer()
+        value = "" if pd.isna(value) is True else str(int(value) if whole else value)
+    text = unicodedata.normalize("NFC", value.strip())
+    return (text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text) or BLANK
 
 
 def encode(labels: Any) -> Labels:
     """Code the labels by their sorted names, so that the order of the rows does not matter."""
     codes, found = pd.factorize(pd.Series(labels), use_na_sentinel=True)
     texts = [label_text(value) for value in found.tolist()] + [BLANK] * bool((codes < 0).any())
-    names = sorted(set(texts), key=lambda text: (0, len(text), text) if text.isdigit() else (1, 0, text))
-    return pd.Index(names).get_indexer(texts).astype(np.int32)[codes], tuple(names)
+    names = sorted(dict.fromkeys(texts))
+    names.sort(key=lambda text: len(text) if text.isdigit() else sys.maxsize)  # whole numbers first, by value
+    places = {name: place for place, name in enumerate(names)}
+    return np.array([places[text] for text in texts], np.int32)[codes], tuple(names)
 
 
 def checked_times(values: pd.Series, unit: str | None, timezone: str | None, notices: list[str]) -> pd.Series:

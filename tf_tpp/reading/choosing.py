@@ -78,6 +78,9 @@ def time_columns(table: Table, wanted: str | int | list[str] | None, taken: set[
     if kinds == ["clock"] and not gaps:  # alone, the times of different days would fall on one
         days = [column for column in table.sample if column_kind(table.sample[column]) == "day"]
         return [_day_for(table, columns[0], days), *columns] if days else columns
+    beside = columns[0] + 1
+    if kinds == ["day"] and table.names[beside : beside + 1] == [""] and column_kind(table.sample[beside]) == "clock":
+        return [*columns, beside]  # one stamp, which a space has cut in two
     return columns[::-1] if len(columns) == 2 and kinds[0] == "clock" else columns
 
 

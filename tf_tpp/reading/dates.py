@@ -21,6 +21,7 @@ _STAMP = (
     r" ?(?:(?P<half>[AaPp])\.? ?[Mm]\.?)? ?(?P<zone>[A-Za-z]*(?:[+-]\d\d?(?::?\d\d)?)?)(?: \(.*\)|\[.*\])?"
     r"(?P<year> \d{4})?(?:,? (?P<after>\d+[-/.]\d+[-/.]\d+))?)?$"
 )
+_DAYS = r"(\d{1,5} days?,?)?"  # before the clock, in a duration as Python and pandas write it
 _APACHE = r"^(\d\d/[A-Za-z]{3}/\d{4}):"
 COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:[T _]?([0-2]\d)([0-5]\d)([0-5]\d)?([.,]\d+)?(Z|[+-]\d+)?)?"
 _NUMERIC_DAY = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{1,4})[.日일]?", re.ASCII)
@@ -67,7 +68,7 @@ def _offset_minutes(zone: str) -> int:
 
 
 def kind_of(cell: str) -> str | None:
-    """ "date" for a day with or without a time, "clock" for a time of day alone, else None."""
+    """Either "date" for a day with or without a time, "clock" for a time of day alone, else None."""
     if len(cell) > 80 or not re.search(r"[0-9]", cell):
         return None
     if re.fullmatch(COMPACT, cell):
@@ -76,7 +77,7 @@ def kind_of(cell: str) -> str | None:
     if not match:
         return None
     day = match["day"] + (match["year"] or "") + (match["after"] or "")
-    if not day:
+    if match["hour"] and re.fullmatch(_DAYS, day):
         return "clock"
     return "date" if any(day_number(day, order) != _UNREAD for order in ("dmy", "mdy")) else None
 
@@ -97,13 +98,13 @@ def _integers(digits: pa.Array) -> np.ndarray:
     return np.asarray(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.int64()))
 
 
-def _time_of_day(parts: dict[str, pa.Array]) -> np.ndarray:
+def _time_of_day(parts: dict[str, pa.Array], hours: int = 24) -> np.ndarray:
     """Since midnight, in nanoseconds if that precision is used and else in microseconds; NaT if impossible."""
     hour, minute, second = (_integers(parts[name]) for name in ("hour", "minute", "second"))
     half = pc.utf8_lower(parts["half"])
     morning, afternoon = (np.asarray(pc.equal(half, letter)) for letter in "ap")
     twelve_hours = morning | afternoon
-    valid = (minute < 60) & (second <= 60) & (hour * 60 + minute <= np.where(twelve_hours, 12 * 60 + 59, 24 * 60))
+    valid = (minute < 60) & (second <= 60) & (hour * 60 + minute <= np.where(twelve_hours, 12 * 60 + 59, hours * 60))
     hour = np.where(twelve_hours, hour % 12 + 12 * afternoon, hour)
     nanoseconds = _integers(pc.utf8_rpad(pc.utf8_slice_codeunits(parts["fraction"], 0, 9), 9, "0"))
     since = (((hour * 60 + minute) * 60 + second) * 10**9 + nanoseconds).view("m8[ns]")
@@ -112,10 +113,12 @@ def _time_of_day(parts: dict[str, pa.Array]) -> np.ndarray:
 
 
 def parse_clocks(text: pd.Series) -> np.ndarray:
-    """Times of day without a date, as durations since midnight."""
+    """Times of day without a date, or elapsed times such as 25:30:00 and "1 days 01:30:00", as durations."""
     parts = _cut(text)
-    alone = np.asarray(pc.equal(parts["day"], "")) & np.asarray(pc.not_equal(parts["hour"], ""))
-    return np.where(alone, _time_of_day(parts), np.timedelta64("NaT"))
+    before = pd.Series(parts["day"], dtype="str")
+    valid = before.str.fullmatch(_DAYS).to_numpy() & np.asarray(pc.not_equal(parts["hour"], ""))
+    days = _integers(pa.array(before.where(valid, "").str.replace(" .*", "", regex=True))).view("m8[D]")
+    return np.where(valid, days + _time_of_day(parts, hours=100), np.timedelta64("NaT"))
 
 
 def parse_dates(text: pd.Series, order: str) -> tuple[np.ndarray, np.ndarray]:
@@ -147,7 +150,7 @@ def _parse_iso(text: pd.Series) -> tuple[np.ndarray, np.ndarray] | None:
 
 def open_days(text: pd.Series) -> pd.Series:
     """The day of each stamp that is spelt like 01/02/2024, where the order of day and month is open."""
-    days = text.str.replace(
+    days = text[~text.str.match(r"\d{4}")].str.replace(
         r"^(?:.*?[^\d/.:-])?(\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d))(?:[^\d].*)?$|^.*$", r"\1", regex=True
     )
     return days[days != ""].drop_duplicates()

@@ -18,7 +18,8 @@ import pyarrow.csv
 
 from tf_tpp.errors import InputError
 from tf_tpp.reading.grid import HEAD_ROWS, Layout, filled_width, find_layout, kind_of, sample_of
-from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, show
+from tf_tpp.reading.numbers import is_number
+from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, show, table_of
 
 BLOCK = 1 << 21  # characters
 ONE_COLUMN = "\x1f"
@@ -47,6 +48,9 @@ def delimited_table(
         raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {show(separator)}.")
     head = _split(lines, first, separator)
     head = head[:-1] if len(lines) == SAMPLE_ROWS else head  # its last row may go on below
+    filled = [row for row in head if any(row[1])]
+    if len(filled) == 1 and len(cells := list(filter(None, filled[0][1]))) > 3 and all(map(is_number, cells)):
+        return table_of("one line of numbers", [""], lambda: ((filled[0][0], [cell]) for cell in cells))
     layout, skipped = find_layout(head, skip is not None), Skipped()
 
     def batches(columns: list[int]) -> Iterator[pd.DataFrame]:
@@ -54,9 +58,9 @@ def delimited_table(
         with open_text() as stream:
             above = islice(iter(stream.readline, ""), layout.first - 1)
             for number, line in enumerate(above, 1):
-                cells = [cell.strip() for cell in line.split(separator)]
+                row = number, _cells(line, separator)
                 if number != layout.header:
-                    skipped.add(layout.reason_to_skip(number, cells) or "title", (number, cells))
+                    skipped.add(layout.reason_to_skip(*row) or "title", row)
             yield from _read_blocks(stream, layout, separator, columns, skipped)
 
     format = FORMATS.get(separator, f"CSV with {separator}")
@@ -76,16 +80,17 @@ def _rest_of_line(stream: TextIO) -> str:
 
 
 def _find_separator(lines: list[str], decimal: str | None) -> str:
-    """The first separator that splits nearly as many lines as any other into equally wide rows with values in them."""
+    """Of the separators that give about the most equally wide rows with values, the first that also fits a header."""
     lines = [line for line in lines if line.strip()]
-    lines = ([line for line in lines if not line.startswith("#")][:-1] or lines)[:HEAD_ROWS] + lines[-1:]
+    lines = [line for line in lines if not line.startswith("# ")][:HEAD_ROWS] or lines
     scores, headed = {}, set()
     for separator in FORMATS:
-        rows = (
-            [_cells(line, separator) for line in lines]
-            if separator == ONE_COLUMN or separator in "".join(lines)
-            else []
-        )
+        if separator != ONE_COLUMN and separator not in "".join(lines):
+            continue
+        try:
+            rows = [cells for _, cells in _split(lines, 1, separator)]
+        except RowError:
+            rows = [_cells(line, separator) for line in lines]
         valued = [(len(cells) > 1 or separator == ONE_COLUMN) and any(map(kind_of, cells)) for cells in rows]
         widths = Counter(len(cells) for cells, ok in zip(rows, valued, strict=True) if ok)
         if widths:
@@ -97,14 +102,15 @@ def _find_separator(lines: list[str], decimal: str | None) -> str:
     if not scores:
         return ","
     good = [separator for separator, score in scores.items() if score >= 0.7 * max(scores.values())]
-    if good[0] == ONE_COLUMN and len(good) > 1 and good[1] != " ":
-        if good[1] in headed:
-            return good[1]
-        if good[1] == "," and ONE_COLUMN not in headed and decimal is None and kind_of(lines[-1].strip()) == "number":
-            raise InputError(
-                f"lines such as {show(lines[-1].strip())} may hold one number or two columns. "
-                "Give --decimal , for one number, or --separator , for columns."
-            )
+    for separator in good:
+        if separator in headed - {ONE_COLUMN, " "}:
+            return separator
+    unclear = good[:2] == [ONE_COLUMN, ","] and ONE_COLUMN not in headed and is_number(lines[-1].strip())
+    if unclear and decimal is None:
+        raise InputError(
+            f"lines such as {show(lines[-1].strip())} may hold one number or two columns. "
+            "Give --decimal , for one number, or --separator , for columns."
+        )
     return good[0]
 
 
@@ -144,9 +150,10 @@ def _split(lines: list[str], first: int, separator: str, quoting: bool = True) -
 def _swallowed_rows(lines: list[str], separator: str, width: int) -> bool:
     """Whether a quoted cell that runs over these lines is more likely a stray quote, followed by rows of their own."""
     least = max(lines[0].count(separator), width - 1)
+    inside = lines[1:] if lines[0].count(separator) >= width - 1 else [line for line in lines if '"' not in line]
     return any(
         line.count(separator) >= least and any(kind_of(cell.strip()) for cell in line.split(separator))
-        for line in (lines[1:] if lines[0].count(separator) >= width - 1 else lines[1:-1])
+        for line in inside
     )
 
 

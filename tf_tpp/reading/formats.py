@@ -13,7 +13,7 @@ from typing import IO, Any, TextIO
 from tf_tpp.errors import InputError
 from tf_tpp.reading import binary_formats
 from tf_tpp.reading.delimited import delimited_table
-from tf_tpp.reading.json_formats import json_table
+from tf_tpp.reading.json_formats import is_json, json_table
 from tf_tpp.reading.memetracker import is_memetracker, memetracker_table
 from tf_tpp.reading.table import Table, show
 
@@ -70,7 +70,7 @@ def open_table(
             except (LookupError, UnicodeError):
                 raise InputError(f"{show(encoding)} is not its encoding. Try --encoding cp1252 or utf-16.") from None
             _refuse_other_content(head)
-            if re.match(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.eE+]+\s*(,|\]\s*$)))', head):
+            if is_json(head):
                 yield json_table(open_text, sheet, skip)
             elif is_memetracker(head):
                 yield memetracker_table(open_text)

@@ -15,11 +15,13 @@ from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, fra
 
 HEAD_ROWS = 150
 MAX_FOOTER = 200
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|mean|average|count)\b.{0,20}")
+_TAG = re.compile(r"[#%/]+[^#%/\s]")
+_NEARLY_A_VALUE = re.compile(r"(?i)(about|ca?\.)?\W*\d[^\s/]*|\d+[-/.:]\d.*")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?\b.{0,20}|sum|summe|gesamt|mean|average|count):?")
 
 
 def kind_of(cell: str) -> str | None:
-    """ "number", "date" or "clock"; None for text and for an empty cell."""
+    """One of "number", "date" or "clock"; None for text and for an empty cell."""
     return "number" if numbers.is_number(cell) else dates.kind_of(cell)
 
 
@@ -39,7 +41,7 @@ class Layout:
     names: list[str]
     header: int = 0  # the row's number, or 0 if there is none
     first: int = 0  # the number of the first row of data
-    labels: frozenset[str] = frozenset()  # what the first column holds in the first rows
+    labels: frozenset[str] = frozenset()  # the cells of the first rows
 
     def is_data(self, cells: list[str]) -> bool:
         if cells[0].startswith("#") and 0 in self.kinds and is_comment(cells):
@@ -55,16 +57,35 @@ class Layout:
                 balance += 1 if numbers.MISSING.fullmatch(cell) else -1
         return balance > 0
 
+    def is_remark(self, cells: list[str]) -> bool:
+        """Whether a row is a comment, as opposed to data whose first cell is a hashtag or an id such as #12."""
+        if not is_comment(cells):
+            return False
+        full = len(cells) >= len(self.names) and not any(cells[len(self.names) :])
+        tagged = _TAG.match(cells[0]) and not (0 in self.kinds and kind_of(cells[0].lstrip("#%/")))
+        return not (full and tagged and any(kind_of(cells[c]) for c in self.kinds if c < len(cells)))
+
     def is_footer(self, cells: list[str]) -> bool:
-        if not self.is_data(cells):
-            return True
         dated = any(kind != "number" and kind_of("".join(cells[c : c + 1])) for c, kind in self.kinds.items())
-        return not dated and any(_TOTAL.fullmatch(cell) and cell not in self.labels for cell in cells)
+        label = next(filter(None, cells), "")
+        if not dated and _TOTAL.fullmatch(label) and label not in self.labels:
+            return True
+        return not self.is_data(cells) and not self.is_damaged(cells)
+
+    def is_damaged(self, cells: list[str]) -> bool:
+        """Whether a row that is not clean data still has too much of it to be skipped as prose."""
+        if self.is_remark(cells):
+            return False
+        return any(
+            cell in self.labels or (column in self.kinds and _NEARLY_A_VALUE.fullmatch(cell))
+            for column, cell in enumerate(cells)
+            if cell
+        )
 
     def reason_to_skip(self, number: int, cells: list[str]) -> str | None:
         if not any(cells):
             return "empty"
-        if is_comment(cells) and (number < self.first or len(cells) < len(self.names) or not self.is_data(cells)):
+        if self.is_remark(cells) or (number < self.first and is_comment(cells)):
             return "comment"
         if number < self.first:
             return "title" if number < self.header or not self.header else "heading"
@@ -105,12 +126,16 @@ def find_layout(head: list[Row], first_is_data: bool = False) -> Layout:
     rows = [row for row in head if any(row[1])]
     if not rows:
         raise InputError("there is nothing in the file. Check that it was exported whole.")
+    tagged = [row for row in rows if not is_comment(row[1]) or _TAG.match(row[1][0])]
     plain = [row for row in rows if not is_comment(row[1])]
-    rows = plain if any(kind_of(cell) for _, cells in plain for cell in cells) else rows
+    rows = plain if any(kind_of(cell) for _, cells in plain for cell in cells) else tagged
     layout = Layout(_column_kinds([cells for _, cells in rows[:HEAD_ROWS]]), [])
     start = next((i for i, (_, cells) in enumerate(rows) if layout.is_data(cells)), None)
     if start is None or not layout.kinds:
-        raise InputError("there are no rows with a number or a date, so no events. Check that it is the right file.")
+        raise InputError(
+            f"no row of the first {SAMPLE_ROWS:,} holds a number or a date such as 2024-03-01 14:30, so there are no "
+            "events. Check that it is the right file and, if the table starts lower, give --skip."
+        )
     start = _past_preamble(rows, start, layout)
     if start == 0 and not first_is_data and _is_metadata(rows):
         layout.first, start, above = rows[1][0], 1, []
@@ -123,13 +148,14 @@ def find_layout(head: list[Row], first_is_data: bool = False) -> Layout:
     layout.labels = frozenset(cell for cells in data[:-3] or data[:-1] for cell in cells)
 
     if header := _best_header(above, width) or _commented_header(head, layout.first, width):
-        layout.header, layout.names = header
+        layout.header, layout.names = header[0], _aligned(header[1], data, layout.kinds)
     else:
         layout.names = [""] * max(map(len, data))
-    # Rows such as "#12,2024-01-05" above the first plain row are data too.
-    after = [row for row in head if layout.header < row[0] < layout.first and any(row[1]) and is_comment(row[1])]
-    ids = [n for n, cells in after if layout.header and len(cells) >= width and layout.is_data(cells)]
-    layout.first = min(ids, default=layout.first)
+    # Between the header and the first clean row may lie damaged rows, and rows such as "#12,2024-01-05".
+    for number, cells in head if layout.header else []:
+        between = layout.header < number < layout.first and len(cells) >= width and any(cells)
+        if between and (layout.is_data(cells) or layout.is_damaged(cells)):
+            layout.first = number
     return layout
 
 
@@ -192,6 +218,17 @@ def _best_header(above: list[Row], width: int) -> Row | None:
     header = max(above, key=merit, default=None)
     is_title = header is not None and width > 1 and filled_width(header[1]) == 1 and time_rank(header[1][0]) < 2
     return None if is_title else header
+
+
+def _aligned(names: list[str], data: list[list[str]], kinds: dict[int, str]) -> list[str]:
+    """A header one name short has none for R's row numbers, or for the clock of a stamp that a space has cut in two."""
+    if all(len(cells) == len(names) + 1 for cells in data):
+        if all(cells[0] == str(number) for number, cells in enumerate(data, 1)):
+            return ["", *names]
+        for column, kind in kinds.items():
+            if kind == "clock" and kinds.get(column - 1) == "date":
+                return [*names[:column], "", *names[column:]]
+    return names
 
 
 def _commented_header(head: list[Row], first: int, width: int) -> Row | None:

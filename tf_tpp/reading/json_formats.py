@@ -1,6 +1,7 @@
 """JSON and JSON Lines: records, rows as lists, columns, and EasyTPP's layout."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TextIO
@@ -13,35 +14,35 @@ from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Table, listing, sho
 Items = Callable[[], Iterator[tuple[int, Any]]]
 # Numbers stay text, so that they keep every digit and go the same way as those of a CSV file.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
+_COMMENT = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
+
+
+def is_json(head: str) -> bool:
+    """Whether text starts like JSON, as opposed to a header such as "[time]"."""
+    return bool(re.match(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.eE+]+\s*(,|\]\s*$)))', _COMMENT.sub("", head)))
 
 
 def json_table(open_text: Callable[[], TextIO], key: str | None, skip: int | None) -> Table:
-    def lines() -> Iterator[tuple[int, Any]]:
+    def lines() -> Iterator[tuple[int, str]]:
         with open_text() as stream:
             for number, line in enumerate(iter(lambda: stream.readline(MAX_JSON_CHARACTERS + 1), ""), 1):
-                if number > (skip or 0) and line.strip() and not line.startswith(("#", "//", "```")):
-                    yield number, _decode(line, number)
+                if number > (skip or 0) and line.strip() and not _COMMENT.match(line):
+                    yield number, line
 
-    if _is_json_lines(open_text):
-        return _table("JSON Lines", lines)
+    first = [line.strip() for _, line in islice(lines(), 2)]
+    if len(first) == 2 and first[0][-1] in "]}" and first[1][0] in "[{":  # a whole value, and then another
+        return _table("JSON Lines", lambda: ((number, _decode(line, number)) for number, line in lines()))
+    del first
     with open_text() as stream:
-        document = _decode(stream.read(MAX_JSON_CHARACTERS + 1), 1)
-    items = _find_items(document, key)
+        items = _find_items(_decode(stream.read(MAX_JSON_CHARACTERS + 1), 1), key)
     return _table("JSON", lambda: enumerate(items, 1))
-
-
-def _is_json_lines(open_text: Callable[[], TextIO]) -> bool:
-    """Whether a first line that is whole in itself has another after it."""
-    with open_text() as stream:
-        lines = list(islice(filter(str.strip, iter(lambda: stream.readline(MAX_JSON_CHARACTERS + 1), "")), 2))
-    return len(lines) == 2 and lines[0].rstrip()[-1] in "]}" and lines[1].lstrip()[0] in "[{#/"
 
 
 def _decode(text: str, line: int) -> Any:
     if len(text) > MAX_JSON_CHARACTERS:
         raise InputError(f"a JSON document may have {MAX_JSON_CHARACTERS:,} characters. Save it as JSON Lines or CSV.")
     try:
-        return _DECODER.decode(text.rstrip())
+        return _DECODER.decode((_COMMENT.sub("", text) if _COMMENT.search(text, 0, 1 << 16) else text).rstrip())
     except json.JSONDecodeError as error:
         raise InputError(
             f"line {line + error.lineno - 1}, character {error.colno}, is not valid JSON ({error.msg}). "
@@ -59,7 +60,9 @@ def _find_items(document: Any, key: str | None) -> list[Any]:
         return [document]
     if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
         return [document["columns"], *document["data"]]
-    parts = {name: value for name, value in document.items() if isinstance(value, list | dict) and value}
+    parts: dict[str, Any] = {
+        name: value for name, value in document.items() if isinstance(value, list | dict) and value
+    }
     lists = {name: value for name, value in parts.items() if isinstance(value, list)}
     nested = [name for name, value in lists.items() if isinstance(value[0], list | dict)]
     if len(nested) > 1 or key:

@@ -2,7 +2,6 @@
 
 import os
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,9 +18,10 @@ from tf_tpp.reading.choosing import find_column, time_columns
 from tf_tpp.reading.filters import Filter
 from tf_tpp.reading.formats import open_table
 from tf_tpp.reading.labels import LabelCollector
+from tf_tpp.reading.remarks import remarks_on
 from tf_tpp.reading.table import RowError, Table, listing, show
-from tf_tpp.reading.times import ORDERS, TimeParser
-from tf_tpp.timescale import PER_SECOND, Timescale
+from tf_tpp.reading.times import TimeParser
+from tf_tpp.timescale import Timescale
 
 
 def read_events(
@@ -87,7 +87,7 @@ def read_events(
         source = {"file": name, "format": table.format, "time": parser.title, "rows": total}
         source |= {role: table.title(labels[role]) if role in labels else None for role in ("mark", "sequence")}
         source |= {"date_order": parser.order, "skipped": dict(table.skipped.counts), "filtered": total - len(rows)}
-        notices += table.skipped.notices() + _remarks(rows, parser, filters, total, gaps)
+        notices += table.skipped.notices() + remarks_on(rows, parser, filters, total, gaps)
         rows["time"] = checked_times(rows["time"], None, timezone, notices)
         scale = Timescale.of(rows["time"], parser.unit)
         rows, source["outside_window"] = _within(rows, scale, start, end, notices)
@@ -170,39 +170,20 @@ def _read_rows(
         waits = rows["time"].astype(float) if rows["time"].dtype.kind != "m" else rows["time"]
         rows["time"] = waits.groupby(rows["sequence"]).cumsum() if "sequence" in rows else waits.cumsum()
         rows = rows[np.concatenate(passes)]
+    elif parser.kind == "clock":
+        _check_one_day(rows, parser.title)
     return rows, total
 
 
-def _remarks(rows: pd.DataFrame, parser: TimeParser, filters: list[Filter], total: int, gaps: bool) -> list[str]:
-    """What the owner of the file should know about the way it was read."""
-    remarks = []
-    if filters:
-        blanks = sum(test.blanks for test in filters)
-        detail = f", {blanks:,} of them for having no number to compare" if blanks else ""
-        remarks.append(f"--where left out {total - len(rows):,} of {total:,} rows{detail}.")
-    if parser.order:
-        remarks.append(f"Dates were read with the {ORDERS[parser.order]}.")
-    if "mark" in rows:
-        spellings = Counter(name.casefold().rstrip(".") for name in rows["mark"].cat.categories)
-        if alike := [name for name in rows["mark"].cat.categories if spellings[name.casefold().rstrip(".")] > 1]:
-            remarks.append(f"Marks that differ only in letter case or a full stop were kept apart: {listing(alike)}.")
-    if rows["time"].dtype.kind not in "iuf" or gaps:
-        return remarks
-    times = rows["time"].to_numpy()
-    for unit, per_second in PER_SECOND.items():
-        if 6e8 * per_second < times.min() <= times.max() < 2.5e9 * per_second:
-            return [*remarks, f"The times were read as plain numbers. If they are Unix times, give --unit {unit}."]
-    falls = times[1:] < times[:-1]
-    if "sequence" in rows:
-        falls = falls[np.diff(rows["sequence"].cat.codes) == 0]
-    if len(falls) >= 5 and 0.2 < falls.mean() < 0.8 and times.min() >= 0:
-        remarks.append(
-            f"The rows were far out of order ({falls.sum():,} step back in time) and were sorted. "
-            "If the column holds the gaps between events rather than their times, give --gaps."
+def _check_one_day(rows: pd.DataFrame, title: str) -> None:
+    """Sorting would fold times of day that run on past midnight into a single day."""
+    steps = (rows["time"].groupby(rows["sequence"]) if "sequence" in rows else rows["time"]).diff().dropna()
+    falls = steps[steps < pd.Timedelta(0)]
+    if 0 < len(falls) <= len(steps) / 2 and falls.max() < -pd.Timedelta(hours=6):
+        raise InputError(
+            f"the times of day in column {show(title)} start again {len(falls):,} time(s), as if on a new day, but "
+            "there is no date. Add a column of dates or, if it is all one day, sort the rows."
         )
-    elif 0 < falls.sum() <= 0.2 * len(falls) or (len(falls) < 5 and falls.any() and not falls.all()):
-        remarks.append(f"{falls.sum():,} rows were out of order and were sorted.")
-    return remarks
 
 
 def _within(rows: pd.DataFrame, scale: Timescale, start: Any, end: Any, notices: list[str]) -> tuple[pd.DataFrame, int]:

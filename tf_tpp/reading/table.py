@@ -10,7 +10,7 @@ import pandas as pd
 
 from tf_tpp.errors import InputError
 
-BATCH_ROWS = 50_000
+BATCH_ROWS = 20_000
 SAMPLE_ROWS = 1000
 Row = tuple[int, list[str]]  # the row's number as an editor shows it, and its cells without surrounding spaces
 

@@ -76,12 +76,11 @@ class TimeParser:
 
     def _find_order(self) -> str | None:
         """Read on until a date such as 13/02/2024 shows whether days or months come first."""
+        if dates.open_days(self._text(self.table.sample)).empty:
+            return None
         unclear = None
         for frame in self.table.batches(self.columns):
-            days = dates.open_days(self._text(frame))
-            if days.empty and unclear is None and len(frame):
-                return None
-            for row, day in days.items():
+            for row, day in dates.open_days(self._text(frame)).items():
                 possible = [order for order in ("dmy", "mdy") if dates.is_day(day, order)]
                 if len(possible) == 1:
                     return possible[0]
@@ -116,12 +115,9 @@ class TimeParser:
         return getattr(self.table.sample[self.columns[0]].dtype, "tz", None)
 
     def _dates(self, text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        values, offsets = dates.parse_dates(text, self.order or "dmy")
-        if self.order is None and len(self._values) and len(days := dates.open_days(text[offsets == dates.NO_ZONE])):
-            raise RowError(
-                days.index[0], f"{show(days.iloc[0])} is spelt unlike the dates above it. Give --date-order."
-            )
-        return values, offsets
+        if self.order is None and len(days := dates.open_days(text)):
+            raise RowError(days.index[0], f"{show(days.iloc[0])} is spelt unlike the dates above. Give --date-order.")
+        return dates.parse_dates(text, self.order or "dmy")
 
     def _numbers(self, column: pd.Series) -> np.ndarray:
         values = numbers.parse_numbers(column, self.decimal)
