@@ -22,7 +22,8 @@ Result = dict[str, Any]
 
 
 def run_of(result: Result) -> Run:
-    return Run(Setting(**{name: result[name] for name in FIELDS}), result["process"], result["seed"])
+    """The run that gave `result`. A field that was added since it was stored has its default."""
+    return Run(Setting(**{name: result[name] for name in FIELDS if name in result}), result["process"], result["seed"])
 
 
 def to_json(value: Any) -> str:
@@ -124,6 +125,7 @@ class Study:
             try:
                 result = json.loads(path.read_text(encoding="utf-8"))
                 run = run_of(result)
+                result = asdict(run.setting) | result
                 ours = path == self.path(run) and self._header(run).items() <= result.items() and "status" in result
             except (ValueError, KeyError, TypeError):
                 ours = False

@@ -38,8 +38,11 @@ def _time_axis(ax: Axes, times: Any) -> tuple[Any, str]:
     times = pd.Index(times)
     if not isinstance(times, pd.DatetimeIndex):
         return times.to_numpy(), "time"
-    ax.xaxis.set_major_locator(locator := matplotlib.dates.AutoDateLocator())
-    ax.xaxis.set_major_formatter(matplotlib.dates.ConciseDateFormatter(locator))
+    ax.xaxis.set_major_locator(locator := matplotlib.dates.AutoDateLocator(maxticks=8, minticks=3))
+    formatter = matplotlib.dates.ConciseDateFormatter(locator)
+    formatter.formats[2] = formatter.zero_formats[2] = "%d %b"  # days name their month
+    formatter.offset_formats[2] = "%Y"
+    ax.xaxis.set_major_formatter(formatter)
     return times.tz_localize(None).to_numpy(), f"time ({times.tz})" if times.tz else "time"
 
 

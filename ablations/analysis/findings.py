@@ -38,11 +38,11 @@ def on_axes(runs: pd.DataFrame, scores: pd.Series) -> list[str]:
         cells = {cell: value for cell, value in axis.cells().items() if cell.model == "nn" and "@" not in value}
         own = scores[scores.index.isin(cells)]
         if len(own) > 1:
-            ends = f"{cells[own.idxmin()]} {number(own.min())}, {cells[own.idxmax()]} {number(own.max())}"
+            ends = f"{number(own.min())} with {cells[own.idxmin()]}, {number(own.max())} with {cells[own.idxmax()]}"
             spans[f"{name} ({ends})"] = own.max() - own.min()
     ranked = sorted(spans, key=lambda text: -spans[text])
     if large := [text for text in ranked if spans[text] >= MARGIN]:
-        sentences.append(f"What moves nn's score most, with the best and the worst setting: {'; '.join(large)}.")
+        sentences.append(f"What moves nn's score most, from its best setting to its worst: {'; '.join(large)}.")
     if small := [text for text in ranked if spans[text] < MARGIN]:
         sentences.append(f"What moves it by less than {MARGIN}: {'; '.join(small)}.")
     return sentences
