@@ -24,6 +24,11 @@ def check_events(count: int) -> None:
         )
 
 
+def check_columns(count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise InputError(f"There are {count:,} columns, and the limit is {MAX_COLUMNS:,}. Put one event on each row.")
+
+
 def check_marks(count: int) -> None:
     if count > MAX_MARKS:
         raise InputError(

@@ -230,6 +230,7 @@ def test_a_late_row_settles_the_order_of_day_and_month(read, monkeypatch):
         ("time\ninf\n2\n", {}, "row 2: 'inf'"),
         ("1\nsoon\n2\n", {}, "row 2: 'soon'"),
         ("23:59\n00:01\n00:05\n", {}, "as if on a new day"),
+        pytest.param(("1," * 5001 + "\n") * 2, {}, "5,001 columns", id="wide"),
         ("5\n5\n5\n", {}, "same time"),
         ("01/02/2024\n03/04/2024\n", {}, "row 1: .*--date-order dmy"),
         ("13/02/2024\n02/14/2024\n", {}, "row 2: .*day first"),

@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 import pandas as pd
 
 from tf_tpp.errors import InputError
+from tf_tpp.limits import check_columns
 from tf_tpp.reading import dates, numbers
 from tf_tpp.reading.choosing import time_rank
 from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, frames_of
@@ -127,6 +128,7 @@ def find_layout(head: list[Row], first_is_data: bool = False) -> Layout:
     if not rows:
         raise InputError("there is nothing in the file. Check that it was exported whole.")
     tagged = [row for row in rows if not is_comment(row[1]) or _TAG.match(row[1][0])]
+    check_columns(max(filled_width(cells) for _, cells in rows))
     plain = [row for row in rows if not is_comment(row[1])]
     rows = plain if any(kind_of(cell) for _, cells in plain for cell in cells) else tagged
     layout = Layout(_column_kinds([cells for _, cells in rows[:HEAD_ROWS]]), [])

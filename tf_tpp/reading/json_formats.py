@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, TextIO
 
 from tf_tpp.errors import InputError
-from tf_tpp.limits import MAX_JSON_CHARACTERS
+from tf_tpp.limits import MAX_JSON_CHARACTERS, check_columns
 from tf_tpp.reading.grid import grid_table
 from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Table, listing, show, table_of
 
@@ -90,6 +90,7 @@ def _table(format: str, items: Items) -> Table:
     if not any(isinstance(item, dict) for item in head):
         return grid_table(format, lambda: ((n, _cells(item)) for n, item in items()), None)
     names = list({name: None for item in head if isinstance(item, dict) for name in _flatten(item)})
+    check_columns(len(names))
 
     def rows() -> Iterator[Row]:
         for number, item in items():
