@@ -90,6 +90,10 @@ class Model(keras.layers.Layer):
         """
         return tf.ones_like(tau, tf.float32)[:, None], tf.fill([tf.size(tau), 1], ANY_MARK)
 
+    def before_simulation(self, state: np.ndarray) -> np.ndarray:
+        """The state that simulated events continue from."""
+        return state
+
     def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
         """(paths,) whether a simulation that began in the state `start` has run away for good."""
         return np.zeros(state.shape[1], bool)

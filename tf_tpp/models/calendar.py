@@ -31,7 +31,7 @@ class Calendar:
 
     @property
     def weekly(self) -> bool:
-        return bool(np.ptp(self.speeds.reshape(7, -1), axis=0).any())
+        return bool(self) and bool(np.ptp(self.speeds.reshape(7, -1), axis=0).any())
 
     def speed(self, clock: np.ndarray) -> np.ndarray:
         return self.speeds[_slot(clock)] if self else np.ones(len(clock))

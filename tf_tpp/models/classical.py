@@ -86,7 +86,8 @@ def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
         best = larger
     base, branching, decay = _unpack(best.x)
     order = np.argsort(decay)
-    return Hawkes(base[0], branching[order], decay[order], **shared), {}
+    facts = {"events_used": loss.events} if fit.waits.counted.sum() > MAX_HAWKES_WAITS else {}
+    return Hawkes(base[0], branching[order], decay[order], **shared), facts
 
 
 def _kept(steps: Steps, decay: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ class MultiscaleHistory:
         )
         self.mark_depth = MARK_DEPTH if marked else 0
         parts: list[Any] = [
-            [typical],
+            [typical, -np.inf],  # the pace, and the least drift allowed
             np.full(LAGS, typical),
             np.ones(len(SPANS)),
             np.full(len(LOG_SPANS), typical),
@@ -73,6 +73,7 @@ class MultiscaleHistory:
         known, event = ~np.isnan(steps.gaps), steps.marks != START
         log_gaps = np.where(known, np.log(steps.gaps / self.unit), self.typical)
         pace = _average(steps, log_gaps, PACE_SPAN, state[:1])
+        pace = np.concatenate([pace, np.repeat(state[1:2], np.diff(steps.offsets), axis=1)])
         drift = self.drift(pace)
         earlier_drift = np.concatenate([[0], drift[:-1]])
         earlier_drift[steps.firsts] = self.drift(state)
@@ -91,7 +92,7 @@ class MultiscaleHistory:
         if len(self.tracked):
             last, before = marks[:2, None] == self.tracked
             kept = np.repeat(_kept(MARK_RATES, gaps), len(self.tracked), axis=0)
-            mark_counts = steps.recur(kept, np.tile(last, (len(MARK_RATES), 1)), mark_counts + 1e-20)
+            mark_counts = steps.recur(kept, np.tile(last, (len(MARK_RATES), 1)), mark_counts)
             features += [4.0 * last, 3.0 * before, 2 * np.log1p(mark_counts, dtype="float32")]
         else:
             mark_counts = np.zeros((0, len(gaps)))
@@ -105,12 +106,16 @@ class MultiscaleHistory:
     def drift(self, state: np.ndarray) -> np.ndarray:
         """The log of the moving unit: 0 while the pace (the state's first channel) is inside its range.
 
-        Outside, it takes the pace back to the range's edge and, the further out, the more to a usual value.
+        Outside, it takes the pace back to the range's edge and, the further out, the nearer to the low or high value.
         """
         least, low, high, most = self.pace_range
         beyond = state[0] - np.clip(state[0], least, most)
         inward = np.where(beyond > 0, most - high + 1e-9, least - low - 1e-9)
-        return beyond + inward * np.tanh(beyond / inward)
+        return np.maximum(beyond + inward * np.tanh(beyond / inward), state[1])
+
+    def anchored(self, state: np.ndarray) -> np.ndarray:
+        """The same state, with a unit that later events can shrink no further."""
+        return np.concatenate([state[:1], [np.minimum(self.drift(state), 0)], state[2:]])
 
 
 def _average(steps: Steps, values: np.ndarray, spans: np.ndarray | float, state: np.ndarray) -> np.ndarray:
@@ -129,12 +134,24 @@ def measure(steps: Steps, unit: float) -> dict[str, Any]:
     known = log_gaps[~np.isnan(log_gaps)]
     typical = float(known.mean())
     pace = _average(steps, np.nan_to_num(log_gaps, nan=typical), PACE_SPAN, np.full((1, len(steps.firsts)), typical))
-    margin = 1.5 * np.diff(known).std() / np.sqrt(4 * PACE_SPAN) if len(known) > 1 else 0.0  # for the pace's own noise
     lengths = np.diff(steps.offsets) - 1
     usual = np.quantile(lengths, 0.9)
     return {
         "typical": typical,
-        "pace_range": (np.quantile(pace, [0, 0.2, 0.8, 1]) + margin * np.array([-1, 0, 0, 1])).tolist(),
+        "pace_range": _pace_range(pace, known),
         "rates": np.geomspace(1 / 256, max(np.exp(-np.quantile(known, 0.05)), 2), 9).tolist(),
         "knots": np.linspace(0, usual, 7)[1:].tolist() if len(lengths) >= 50 and 12 <= usual <= 200 else [],
     }
+
+
+def _pace_range(pace: np.ndarray, log_gaps: np.ndarray) -> list[float]:
+    """The least pace, the two that a pace beyond either end is taken back to, and the greatest.
+
+    The network learns to follow real changes of pace, and to ignore its noise. Where the range is mere noise, a pace
+    beyond it must look usual to be followed. Where it is real, as in aftershocks, the edge is the nearest known thing.
+    """
+    noise = (np.diff(log_gaps).std() if len(log_gaps) > 1 else 0.0) / np.sqrt(4 * PACE_SPAN) + 1e-9
+    edges = np.array([pace.min() - 1.5 * noise, pace.max() + 1.5 * noise])
+    reach = np.quantile(pace, [0.2, 0.8]) - edges
+    low, high = edges + reach * np.minimum(1, (5 * noise / reach) ** 2)
+    return [float(value) for value in (edges[0], low, high, edges[1])]

@@ -14,7 +14,6 @@ from tf_tpp.models.steps import Steps
 # Stored models depend on these.
 TRACKED_MARKS = 12  # the commonest marks have features of their own
 NAMED_MARKS = 256  # and this many have an output of their own
-EXPLOSION = np.log(1000)
 
 
 class Multiscale(Model):
@@ -29,6 +28,8 @@ class Multiscale(Model):
 
     def __init__(self, summary: dict[str, Any], members: int, surprise: float = 0.0, **shared: Any) -> None:
         super().__init__(summary=summary, members=members, surprise=surprise, **shared)
+        if not (0 <= members <= 16 and 0 <= surprise < 1):
+            raise ValueError(f"Expected up to 16 members and a chance of surprise. Received: {members}, {surprise}")
         self.surprise = surprise
         self.named = np.argsort(-self.mark_frequencies, kind="stable")[:NAMED_MARKS].astype("int32")
         self.history = history.MultiscaleHistory(
@@ -55,8 +56,9 @@ class Multiscale(Model):
         features, marks, unit, state = self.history.advance(steps, state)
         return Histories(np.ascontiguousarray(features.T), np.ascontiguousarray(marks.T), unit), state
 
-    def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
-        return self.history.drift(state) < np.minimum(self.history.drift(start), 0) - EXPLOSION
+    def before_simulation(self, state: np.ndarray) -> np.ndarray:
+        """A simulated burst is no evidence that the world has sped up. Taken as such, it would feed on itself."""
+        return self.history.anchored(state)
 
     def encode(self, features: tf.Tensor, marks: tf.Tensor) -> Any:
         classes = tf.gather(self.classes, marks + 1) if self.mark_count > TRACKED_MARKS else None
@@ -78,8 +80,7 @@ class Multiscale(Model):
     def parameters(self) -> dict[str, Any]:
         rhythm = "not used"
         if self.calendar:
-            weekly = self.calendar.weekly or self.history.phase_count > 2
-            rhythm = "time of day and day of week" if weekly else "time of day"
+            rhythm = "time of day and day of week" if self.calendar.weekly else "time of day"
         return {"calendar": rhythm, "networks": len(self.networks)}
 
 

@@ -14,7 +14,7 @@ from tf_tpp.models.training import Monitor, Rows, Trainer, gather_rows, hold_out
 from tf_tpp.models.waits import Waits
 
 LEARNING_RATE = 0.015
-PRIOR, MARKED_PRIOR = 10_000.0, 2500.0  # weight decay times the number of waits, at a batch of 256
+PRIOR, MARKED_PRIOR = 10_000.0, 1500.0  # weight decay times the number of waits, at a batch of 256
 MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still come from all events
 TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
 MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
@@ -66,7 +66,7 @@ class Design:
         sample = rows.features[:: -(-len(rows.tau) // 20_000)].astype(np.float64)
         factor = 1 / (sample.std(axis=0) + 1e-3)
         factor[model.history.scaled_count :] = 1
-        factor[model.feature_count - model.history.phase_count :] = dated
+        factor[model.feature_count - model.history.phase_count :] = 2 * [dated, model.calendar.weekly][: len(periods)]
         margin = (high - low) / 10
         return cls(model, rows, np.stack([low - margin, high + margin, sample.mean(axis=0), factor]), counted.sum())
 
@@ -97,7 +97,7 @@ def _periods(fit: Fit) -> list[int]:
     if not fit.options.calendar or waits.counted.sum() < MIN_VALIDATED:
         return []
     days = np.ptp(waits.clock[waits.counted]) / DAY
-    return [period for period, least in ((1, 2), (7, 21)) if days >= least]
+    return [period for period, least in ((1, 2.5), (7, 21)) if days >= least]
 
 
 class _Runs:
@@ -105,14 +105,14 @@ class _Runs:
 
     def __init__(self, fit: Fit, plan: Plan, monitor: Monitor) -> None:
         self.fit, self.plan, self.monitor = fit, plan, monitor
-        self.trainers: dict[bytes, Trainer] = {}
+        self.trainers: dict[tuple[int, bytes, bytes], Trainer] = {}
 
     def decay(self, prior: float, waits: int) -> float:
         return float(prior / waits * np.sqrt(self.plan.batch / 256))
 
     def train(self, name: str, design: Design, prior: float, steps: int, member: int = 0) -> Trainer:
-        # What the graph holds as constants. It seldom differs between the trials and the final run.
-        key = design.model.named.tobytes() + design.model.mark_frequencies.tobytes() + bytes(design.model.feature_count)
+        # What the graph holds as constants. Without marks, it is the same for the trials and the final run.
+        key = design.model.feature_count, design.model.named.tobytes(), design.model.mark_frequencies.tobytes()
         if key not in self.trainers:
             model = design.with_networks(1)
             self.trainers[key] = Trainer(model, model.networks[0].decay_shares(), self.plan.batch, self.monitor)

@@ -11,12 +11,13 @@ import tensorflow as tf
 from original_port import hazards
 from tf_tpp.errors import InputError
 from tf_tpp.models.base import Fit, Histories, Model, basics
+from tf_tpp.models.options import FitOptions
 from tf_tpp.models.steps import Steps
 from tf_tpp.models.training import BLOCK, Monitor, Trainer, gather_rows, hold_out
 from tf_tpp.window_encoders import window_encoder
 
 UNITS, BINS = 64, 128  # the paper's; stored models depend on them
-BATCH, LEARNING_RATE = 256, 0.005
+BATCH, LOW_RATE = 256, 0.005
 MAX_ROWS, VALIDATION_ROWS = 1_000_000, 20_000
 
 
@@ -27,9 +28,11 @@ class PaperModel(Model):
     """
 
     option_names = ("steps", "learning_rate", "encoder", "time_step")
+    top_rate = LOW_RATE  # the learning rate for small sets, which get few steps
 
     def __init__(self, encoder: str, time_step: int, mu: float, sigma: float, longest: float, **shared: Any) -> None:
         super().__init__(encoder=encoder, time_step=time_step, mu=mu, sigma=sigma, longest=longest, **shared)
+        FitOptions(encoder=encoder, time_step=time_step)  # refuses what no fit could have chosen
         self.feature_count, self.memory = time_step, time_step + 1
         self.mu, self.sigma, self.longest = mu, sigma, longest
         self.encoder = window_encoder(encoder, UNITS, time_step)
@@ -64,6 +67,7 @@ class Constant(PaperModel):
 
 class Exponential(PaperModel):
     proper = False
+    top_rate = 0.02
 
     def make_head(self) -> hazards.Hazard:
         return hazards.HAZARD_exp()
@@ -85,6 +89,7 @@ class Neural(PaperModel):
     """The paper's network, less its value at τ = 0+, so that Φ starts from 0."""
 
     proper = False
+    top_rate = 0.02
 
     def make_head(self) -> hazards.Hazard:
         return hazards.HAZARD_NN(2, UNITS, mu_x=self.mu, sigma_x=self.sigma)
@@ -114,8 +119,8 @@ def fit_paper_model(kind: type[PaperModel], fit: Fit) -> tuple[PaperModel, dict[
     with Monitor(options) as monitor:
         monitor.expect(steps)
         trainer = Trainer(model, [0.0] * len(model.trainable_weights), BATCH, monitor)
-        rate, rng = options.learning_rate or LEARNING_RATE, np.random.default_rng(options.seed)
-        for step in trainer.run("train", rows, steps, rate, 0.0, rng):
+        rate = options.learning_rate or float(np.clip(1.5 / np.sqrt(len(gaps)), LOW_RATE, kind.top_rate))
+        for step in trainer.run("train", rows, steps, rate, 0.0, np.random.default_rng(options.seed)):
             if step % every == 0 or step >= steps:
                 loss = float(np.mean(trainer.losses(held) + jacobian))
                 monitor.record("validation/loss", step, loss)

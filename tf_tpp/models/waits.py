@@ -42,7 +42,7 @@ class Waits:
         count = int(sizes.sum())
         kept = slice(None) if count == len(events) else np.arange(count) + np.repeat(begin - (ends - sizes), sizes)
         times = events.times[kept]
-        opened = np.insert(times, ends - sizes, events.starts)
+        opened = np.insert(times, ends - sizes, np.where(begin == events.offsets[:-1], events.starts, np.nan))
         length = np.insert(times, ends, events.ends) - opened
         length[length <= 0] = np.nan
         codes = np.zeros(count, np.int32)

@@ -40,7 +40,8 @@ class Walkers:
         rng: np.random.Generator,
     ) -> None:
         self.distribution, self.model, self.clock_at, self.rng = distribution, distribution.model, clock_at, rng
-        self.histories, self.state = present.histories.take(sequences), present.state[:, sequences]
+        self.histories = present.histories.take(sequences)
+        self.state = self.model.before_simulation(present.state[:, sequences])
         self.opened, self.elapsed = present.opened[sequences], present.elapsed[sequences]
         self.clock = present.clock[sequences]
         self.drafts = self._fresh(1)
