@@ -100,7 +100,7 @@ def _time_before(positions: np.ndarray, slots: int) -> np.ndarray:
 
 
 def _profile(counts: np.ndarray, exposure: np.ndarray, hours: float, trust: float) -> np.ndarray:
-    """Speeds smoothed over `hours`. A weekday departs from the common day as if 1 / `trust` events held it there."""
+    """Speeds smoothed over `hours`. The more `trust`, the further a weekday may depart from the common day."""
 
     def smooth(values: np.ndarray) -> np.ndarray:
         return ndimage.gaussian_filter1d(values.astype(float), hours * 3600 / SLOT, mode="wrap")
@@ -108,5 +108,7 @@ def _profile(counts: np.ndarray, exposure: np.ndarray, hours: float, trust: floa
     expected = exposure * counts.sum() / exposure.sum()
     daily = [smooth(values.reshape(7, -1).sum(axis=0)) + 0.1 for values in (counts, expected)]
     speeds = np.tile(daily[0] / daily[1], 7)
+    by_day = [1 + trust * values.reshape(7, -1).sum(axis=1) / 10 for values in (counts, expected * speeds)]
+    speeds *= np.repeat(by_day[0] / by_day[1], SLOTS // 7)  # a level per weekday, which may jump at midnight
     speeds *= (1 + trust * smooth(counts)) / (1 + trust * smooth(expected * speeds))
     return speeds / speeds.mean()

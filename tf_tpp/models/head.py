@@ -42,14 +42,14 @@ def initial_outputs(tau: np.ndarray, spread: float) -> np.ndarray:
 
 def hazard(h: Coefficients, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """∂Φ/∂τ and Φ, in the type of `tau`."""
-    log_stretch, c, a, b, w = (tf.cast(part, tau.dtype) for part in h)
-    t = tau * tf.exp(log_stretch)
+    log_stretch, c, a, b, w = h
+    t = tf.cast(tf.minimum(tau, 1e20), c.dtype) * tf.exp(log_stretch)
     u = a * (tf.math.log(t) - b)
     steps, slopes = w * tf.sigmoid(u), a * tf.sigmoid(-u)
     (burst, tail, rate), (burst_slope, _, rate_slope) = tf.unstack(steps), tf.unstack(slopes)
     cumulative = c * t + tf.reduce_sum(burst + w[1] * tf.nn.softplus(u[1]) + rate * t, axis=0)
     by_log = c * t + tf.reduce_sum(burst * burst_slope + tail * a[1] + rate * t * (1 + rate_slope), axis=0)
-    return by_log / tau, cumulative
+    return tf.cast(by_log, tau.dtype) / tau, tf.cast(cumulative, tau.dtype)
 
 
 def hedged(log_hazard: tf.Tensor, cumulative: tf.Tensor, tau: tf.Tensor, chance: float) -> tuple[tf.Tensor, tf.Tensor]:

@@ -35,9 +35,9 @@ class Steps:
 
         Shapes: keep and add broadcast to (channels, steps), the shape returned; state (channels, runs).
         """
-        keep, add = np.broadcast_arrays(keep, add)
-        values = np.array(add, np.float64, order="C")
-        values[:, self.firsts] += keep[:, self.firsts] * state
+        values = np.empty((len(state), len(self.gaps)))
+        values[:] = add
+        values[:, self.firsts] += (keep if keep.shape[1] == 1 else keep[:, self.firsts]) * state
         if len(self.firsts) == len(self.gaps) or not values.size:
             return values
         # The recurrence is a bidiagonal system, which BLAS solves in one pass.

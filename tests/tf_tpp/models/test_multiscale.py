@@ -158,11 +158,11 @@ def test_the_calendar_keeps_the_density_proper_and_its_own_zone(office_model, of
 
 def test_quiet_weekends_are_found_in_dates_without_a_time_of_day():
     days = pd.date_range("2021-01-04", periods=140)
-    events = Events(days.repeat(np.random.default_rng(6).poisson(np.where(days.dayofweek < 5, 10, 1))))
+    events = Events(days.repeat(np.random.default_rng(6).poisson(np.where(days.day_of_week < 5, 10, 1))))
     model = PointProcess().fit(events)
     assert "day of week" in model.summary()["parameters"]["calendar"]
     simulated = model.simulate(2000, sequences=10)
-    assert np.mean(simulated.from_time(simulated.times).dayofweek >= 5) == pytest.approx(2 / 52, abs=0.025)
+    assert np.mean(simulated.from_time(simulated.times).day_of_week >= 5) == pytest.approx(2 / 52, abs=0.025)
 
 
 def test_dates_without_a_rhythm_are_left_unused(hawkes_times):
