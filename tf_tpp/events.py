@@ -32,6 +32,7 @@ class Events:
         recorded: (events,) the same before spreading.
         marks: (events,) indices into `mark_names`, or None.
         scored: (events,) False for events that are history only.
+        scored_from: in a test part, the time at which it was cut off from its history.
         offsets: (sequences + 1,) sequence i is `times[offsets[i]:offsets[i + 1]]`.
         starts, ends: (sequences,) the windows in working time, NaN where not declared.
         tick, spread: the step of the times' grid (0 if none), and whether they were spread over it.
@@ -81,7 +82,7 @@ class Events:
 
         self.tick, self.spread = self._choose_tick(tick, owners)
         self.times = self._spread_times(owners, seed) if self.spread else self.recorded
-        self.scored = ~np.isnan(self.gaps)
+        self.scored, self.scored_from = ~np.isnan(self.gaps), -np.inf
         if at_start := int(np.sum(self.times == self.starts[owners])):
             self.notices.append(f"{at_start:,} events exactly at their window's start are history only.")
 
@@ -209,7 +210,7 @@ class Events:
     def after(self, time: float) -> "Events":
         """The sequences that go on after a working time, with the events up to it as history only."""
         part, later = copy.copy(self), self.times > time
-        part.scored = self.scored & later
+        part.scored, part.scored_from = self.scored & later, max(time, self.scored_from)
         return part.select((np.bincount(self.owners[later], minlength=len(self.ends)) > 0) | (self.ends > time))
 
     def split(self, fraction: float = 0.8, by: str = "time") -> tuple["Events", "Events"]:

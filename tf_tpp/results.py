@@ -17,7 +17,7 @@ class Score:
 
     Attributes:
         index: each event's position in `source.times`.
-        wait: the wait that led to it.
+        wait: the wait that led to it; where `split` or `after` cut a window in two, only the part after the cut.
         time_nll, mark_nll: the two parts of its loss; `mark_nll` is 0 without marks.
         residual: Φ(wait), the time-rescaled wait. Under a true model these are independent unit exponentials.
         censored: (sequences,) Φ from each sequence's last event to its window's end, or 0 if it has none.
@@ -57,7 +57,7 @@ class Score:
         """`nll` under the constant rate and mark frequencies that suit these very events best: a baseline."""
         events, sizes = self.source, np.diff(self.source.offsets)
         lasts = np.where(sizes > 0, np.append(events.times, 0)[events.offsets[1:] - 1], events.starts)
-        exposure = self.wait.sum() + np.nansum(events.ends - lasts)
+        exposure = self.wait.sum() + np.nansum(events.ends - np.maximum(lasts, events.scored_from))
         shares = np.bincount(events.marks[self.index]) / self.events if self.mark_nll.any() else np.ones(1)  # type: ignore[index]
         return float(1 + np.log(exposure / self.events) - shares[shares > 0] @ np.log(shares[shares > 0]))
 

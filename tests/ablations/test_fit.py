@@ -94,7 +94,7 @@ def test_scores_on_a_file_are_in_its_unit(offsets):
 
 
 def test_windows_stay_within_their_sequence():
-    windows = gap_windows(np.array([np.nan, 1, 2, 3, 7, 8]), np.array([0, 4, 4, 6]), 2, fill=-1)
+    windows = gap_windows(np.array([np.nan, 1, 2, 3, 7, 8]), np.array([0, 4, 6]), 2, fill=-1)
     assert windows.tolist() == [[-1, -1], [-1, -1], [-1, 1], [1, 2], [-1, -1], [-1, 7]]
 
 

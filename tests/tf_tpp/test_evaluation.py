@@ -84,3 +84,15 @@ def test_a_model_that_cannot_be_fitted_leaves_the_others_their_rows():
     assert "Too few events" in result.table.note["nn"]
     with pytest.raises(InputError, match="no model 'hawks'"):
         tf_tpp.compare(hawkes_events(3, 12), ["hawks"])
+
+
+def test_the_two_parts_of_a_cut_window_share_no_time():
+    rng = np.random.default_rng(0)
+    events = Events([rng.uniform(0, 10, rng.poisson(10)) for _ in range(2000)], start=0, end=10)
+    train, test = events.split(0.8)
+    truth, hawkes = PointProcess.poisson(1), PointProcess.hawkes(0.5, 0.5, 1)
+    assert hawkes.score(train).total + hawkes.score(test).total == pytest.approx(hawkes.score(events).total)
+    score = truth.score(test, intervals=True)
+    assert score.total == pytest.approx(2000 * (10 - train.ends[0]))
+    assert (score.nll, score.poisson_nll) == pytest.approx((1, 1), abs=0.04)
+    assert not truth.check(test).rejected

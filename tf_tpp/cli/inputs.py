@@ -13,13 +13,14 @@ import click
 import tf_tpp
 from tf_tpp.cli.options import Command, file_argument
 from tf_tpp.cli.output import print_notices
+from tf_tpp.models import MODEL_NAMES
 
 if TYPE_CHECKING:
     from tf_tpp.events import Events
     from tf_tpp.point_process import PointProcess
 
 model_option = click.option(
-    "--model", default="multiscale", metavar="NAME", help="multiscale (default), nn, const, exp, pc, poisson or hawkes."
+    "--model", default="multiscale", metavar="NAME", help=f"One of {', '.join(MODEL_NAMES)}; the first by default."
 )
 now_option = click.option("--now", metavar="TIME", help="Look ahead from here.  [default: --end, or the last event]")
 after_option = click.option("--after", metavar="TIME", help="Judge only later events; earlier ones are their history.")

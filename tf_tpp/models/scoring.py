@@ -19,6 +19,9 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         raise InputError(
             "There is no event to score. Without a window's start (--start), a sequence's first event is history only."
         )
+    # Where a window is cut in two, the quiet up to the cut belongs to the earlier part, as its censored last wait.
+    windowed = np.repeat(~np.isnan(events.ends), np.diff(waits.offsets))
+    past = np.where(windowed, np.fmax(events.scored_from - waits.opened, 0), 0)
     terms = np.zeros((3, len(waits)))
     quantiles = []
     notes: list[str] = []
@@ -28,8 +31,11 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
             continue
         rows, histories = begin + own, chunk.take(own)
         terms[:, rows] = distribution.terms(histories, waits.clock[rows], waits.length[rows], waits.marks[rows])
+        if len(cut := np.flatnonzero(past[rows])):
+            at = rows[cut]
+            terms[1, at] -= distribution.terms(histories.take(cut), waits.clock[at], past[at], waits.marks[at])[1]
         if intervals:
-            points = distribution.quantiles(histories, waits.clock[rows], np.zeros(len(rows)), LEVELS)
+            points = distribution.quantiles(histories, waits.clock[rows], past[rows], LEVELS)
             quantiles.append(points[waits.observed[rows]])
         notes = notes or lost_mass(distribution, histories.take(np.arange(0, len(own), 16)), np.zeros(len(own[::16])))
 
@@ -48,7 +54,7 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
     if median is not None:
         notes += missing_medians(median)
     index = np.flatnonzero(waits.observed[waits.marks != START])
-    censored, wait = terms[1, waits.offsets[1:] - 1], waits.length[waits.observed]
+    censored, wait = terms[1, waits.offsets[1:] - 1], (waits.length - past)[waits.observed]
     return Score(events, index, wait, residual - log_intensity, 0 - mark, residual, censored, low, median, high, notes)
 
 
