@@ -19,6 +19,10 @@ from tf_tpp.results import Score
 CLASSICAL = ("poisson", "hawkes")
 BLOCKS = 20
 MARGIN = 0.01  # nats per event: a smaller difference does not matter
+OPEN_ENDS = (
+    "These sequences are short and have no declared end, so waits still open at the split were left out of training. "
+    "If all were watched over the same period, declare it with --start and --end."
+)
 
 
 def paired_interval(differences: np.ndarray) -> tuple[float, float]:
@@ -46,11 +50,13 @@ class Comparison:
             paired 95% interval `behind_low` to `behind_high`; `mae` of the median wait; `coverage` of the 90% interval;
             `ks_p`; `seconds` to fit; and a `note`, which explains any missing value.
         models: the fitted models, by name.
+        caveat: what may bias the comparison, or nothing.
     """
 
     table: pd.DataFrame
     models: dict[str, PointProcess]
     test_events: int
+    caveat: str = ""
 
     @property
     def best(self) -> str:
@@ -70,7 +76,7 @@ class Comparison:
                 said.append(f"The classical {name} may be as good: these events cannot tell them apart ({gap}).")
             elif row.behind_low > 0:
                 said.append(f"The classical {name} is worse ({gap}).")
-        return " ".join(said)
+        return " ".join([*said, self.caveat]).strip()
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.reset_index()
@@ -101,9 +107,12 @@ def compare(
         raise InputError("Validation events (--validation) need test events (--test) too.")
     if test is not None and split is not None:
         raise InputError("Give either a way to split (--split) or test events (--test), not both.")
-    train = as_events(events)
+    train, caveat = as_events(events), ""
     if test is None:
-        train, test = train.split(0.8, split or ("time" if train.shared_clock else "sequence"))
+        split = split or ("time" if train.shared_clock else "sequence")
+        if split == "time" and np.isnan(train.ends).sum() > len(train) / 100 > 1:
+            caveat = OPEN_ENDS
+        train, test = train.split(0.8, split)
     poisson = PointProcess("poisson").fit(train, validation=validation).score(test).nll
 
     rows: dict[str, dict[str, Any]] = {}
@@ -137,4 +146,4 @@ def compare(
     numbers = ["nll", "gain", "behind", "behind_low", "behind_high", "mae", "coverage", "ks_p", "seconds"]
     table = pd.DataFrame.from_dict(rows, "index").reindex(columns=[*numbers, "note"]).rename_axis("model")
     table = table.astype(dict.fromkeys(numbers, float)).sort_values("nll", kind="stable")
-    return Comparison(table, fitted, len(losses[best]))
+    return Comparison(table, fitted, len(losses[best]), caveat)
