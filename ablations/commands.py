@@ -42,7 +42,7 @@ def dry_run(runs: list[Run], source: Source, study: Study, workers: int) -> None
     total = max([sum(seconds.values()) / workers, *seconds.values()])
     click.echo(
         f"{len(runs)} runs of {len({run.setting for run in runs})} settings, {len(runs) - len(seconds)} of them "
-        f"already in {study.folder}. The rest take about {timedelta(seconds=round(total))} on {workers} fast cores."
+        f"already in {study.folder}. The rest take about {timedelta(seconds=round(total))} with {workers} workers."
     )
 
 
@@ -84,6 +84,8 @@ def rebuild(out: Path, export: Path | None) -> None:
     study = Study.open(out)
     if export and not study.synthetic:
         raise InputError("--export is for studies of the seven processes. To share this one, send its report.html.")
+    if export and any(export.glob("*")) and not (export / "curves.json.xz").exists():
+        raise InputError(f"{export} holds other files, which --export might overwrite. Choose an empty folder.")
     with study.claim():
         _report(study, export=export)
 

@@ -42,7 +42,7 @@ def on_axes(runs: pd.DataFrame, scores: pd.Series) -> list[str]:
             spans[f"{name} ({ends})"] = own.max() - own.min()
     ranked = sorted(spans, key=lambda text: -spans[text])
     if large := [text for text in ranked if spans[text] >= MARGIN]:
-        sentences.append(f"What moves nn's score most, from its best setting to its worst: {'; '.join(large)}.")
+        sentences.append(f"What moves nn's mean score most, from its best setting to its worst: {'; '.join(large)}.")
     if small := [text for text in ranked if spans[text] < MARGIN]:
         sentences.append(f"What moves it by less than {MARGIN}: {'; '.join(small)}.")
     return sentences

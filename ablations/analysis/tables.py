@@ -48,7 +48,7 @@ def main_table(runs: pd.DataFrame) -> pd.DataFrame:
     if runs.process.nunique() == 1:
         table.columns = ["setting", "seeds", "std_mnll"]
         means = runs.groupby(labels, sort=False)[["mnll", "mae", "epochs", "seconds"]].mean()
-        for name, spell in (("mnll", number), ("mae", "{:.4g}".format), ("epochs", "{:.0f}".format)):
+        for name, spell in (("mnll", number), ("mae", "{:.5g}".format), ("epochs", "{:.0f}".format)):
             table[name] = [spell(value).replace("nan", "–") for value in means[name]]
         table["seconds"] = [f"{value:.1f}" for value in means.seconds]
     return table

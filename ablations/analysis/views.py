@@ -96,7 +96,7 @@ def points(view: View, runs: pd.DataFrame) -> pd.DataFrame:
     if not parts:
         return runs[:0]
     chosen = pd.concat(parts, ignore_index=True)
-    if view.axis != "models" and set(chosen.value) == {str(getattr(DEFAULT, axis.field))}:
+    if set(chosen.value) == {str(getattr(DEFAULT, axis.field))}:
         return runs[:0]
     if view.axis == "time_step":
         key = ["series", "process", "seed"]

@@ -157,6 +157,15 @@ def test_a_folder_of_the_users_own_files_is_refused(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+def test_an_export_overwrites_only_an_earlier_export(undisturbed, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    line = ["--report", "--out", str(undisturbed.out), "--export"]
+    assert CliRunner().invoke(main, [*line, str(tmp_path)]).exit_code == 2
+    assert (tmp_path / "README.md").read_text() == "mine"
+    assert CliRunner().invoke(main, [*line, str(tmp_path / "new")]).exit_code == 0
+    assert "![The four hazards" in (tmp_path / "new" / "README.md").read_text()
+
+
 def test_damaged_and_foreign_results_are_left_out(tmp_path, capsys):
     ours, theirs = (Study(tmp_path / str(n), Synthetic(n).identity) for n in (1000, 2000))
     with ours.claim(), theirs.claim():
