@@ -135,6 +135,10 @@ def test_nanoseconds_survive(read, content, unit):
         (",0\n0,0.5\n1,2.5\n", {}, [0.5, 2.5]),
         ("Spike times (ms)\n3\n7\n(2 rows)\n", {}, [3, 7]),
         ("kind,time\na,1\nb,2\nTotal events,2\n", {}, [1, 2]),
+        ("kind,time\na,1.5\nb,2\na,4\nTotal,7.5\nMean,2.5\n", {}, [1.5, 2, 4]),
+        ("firm,time\nBP,1.5\nBP,2\nShell,4\nTotal,3\nTotal,7.5\n", {}, [1.5, 2, 3, 4, 7.5]),
+        ("film,time\nAlien,1.5\nHeat,2\nJaws,4\nTotal Recall,4.5\n", {}, [1.5, 2, 4, 4.5]),
+        ("#cats,1.5\n#dogs,2\nnews,4\n#cats,4.5\n", {}, [1.5, 2, 4, 4.5]),
         ("time\n09:30:00.5\n09:31:00\n", {}, [34200.5, 34260]),
         ("time\n0 days 00:00:01\n1 days 00:00:02\n25:00:00\n", {}, [1, 86402, 90000]),
         ("0.5 1.5 2 4\n", {}, [0.5, 1.5, 2, 4]),
@@ -264,3 +268,15 @@ def test_reading_stops_at_the_limit_of_events(read, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 200)
     with pytest.raises(InputError, match="more than 100 events"):
         read("1\n" * 5000 + "a row that is never reached\n2\n")
+
+
+def test_an_id_called_total_is_kept_when_it_comes_last_in_a_long_file(read):
+    rows = [f"{firm},{time + 0.5}\n" for firm, count in (("Shell", 1500), ("Total", 30)) for time in range(count)]
+    events = read("firm,time\n" + "".join(rows), sequence="firm")
+    assert (events.sequence_names, np.diff(events.offsets).tolist()) == (("Shell", "Total"), [1500, 30])
+    assert len(read("firm,time\n" + "".join(rows[:1500]) + "Total,1500\n")) == 1500
+
+
+def test_sequences_that_a_window_leaves_out_are_counted(read):
+    events = read("time,id\n1,a\n2,b\n5,a\n", sequence="id", start=3)
+    assert "2 events, and 1 sequences" in events.notices[0]

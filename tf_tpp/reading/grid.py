@@ -18,7 +18,7 @@ HEAD_ROWS = 150
 MAX_FOOTER = 200
 _TAG = re.compile(r"[#%/]+[^#%/\s]")
 _NEARLY_A_VALUE = re.compile(r"(?i)(about|ca?\.)?\W*\d[^\s/]*|\d+[-/.:]\d.*")
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?\b.{0,20}|sum|summe|gesamt|mean|average|count):?")
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?\b.{0,20}|sum|summe|gesamt|(?P<mean>mean|average)|count):?")
 
 
 def kind_of(cell: str) -> str | None:
@@ -28,6 +28,10 @@ def kind_of(cell: str) -> str | None:
 
 def filled_width(cells: list[str]) -> int:
     return next((len(cells) - i for i, cell in enumerate(reversed(cells)) if cell), 0)
+
+
+def _label(cells: list[str]) -> str:
+    return next(filter(None, cells), "")
 
 
 def is_comment(cells: list[str]) -> bool:
@@ -67,11 +71,32 @@ class Layout:
         return not (full and tagged and any(kind_of(cells[c]) for c in self.kinds if c < len(cells)))
 
     def is_footer(self, cells: list[str]) -> bool:
+        """Whether a row below the data looks like prose or totals."""
         dated = any(kind != "number" and kind_of("".join(cells[c : c + 1])) for c, kind in self.kinds.items())
-        label = next(filter(None, cells), "")
-        if not dated and _TOTAL.fullmatch(label) and label not in self.labels:
+        if not dated and _TOTAL.fullmatch(_label(cells)) and _label(cells) not in self.labels:
             return True
         return not self.is_data(cells) and not self.is_damaged(cells)
+
+    def is_namesake(self, row: Row, rows: list[Row]) -> bool:
+        """Whether a row that looks like totals is an event of something called "Total", among the last `rows`.
+
+        It is if it is complete, and either its name comes again or none of its numbers is a count or a sum.
+        """
+        number, cells = row
+        word = _TOTAL.fullmatch(_label(cells))
+        if not word or not all(kind_of("".join(cells[c : c + 1])) == kind for c, kind in self.kinds.items()):
+            return False
+        if sum(_label(other) == word[0] for _, other in rows) > 1:
+            return True
+        above = [other for _, other in rows if self.is_data(other) and not _TOTAL.fullmatch(_label(other))]
+        lines = number - self.first
+        for column in self.kinds:
+            text = pd.Series([cells[column], *("".join(other[column : column + 1]) for other in above)], dtype="str")
+            values = numbers.parse_numbers(text, numbers.decimal_evidence(text) or ".").astype(float)
+            own, total = values[0], values[1:].sum()
+            if (own.is_integer() and 0.9 * lines - 3 <= own <= lines) or abs(own) >= 0.9 * abs(total):
+                return False
+        return not word["mean"]
 
     def is_damaged(self, cells: list[str]) -> bool:
         """Whether a row that is not clean data still has too much of it to be skipped as prose."""
@@ -107,6 +132,8 @@ class Layout:
                 del held[:-MAX_FOOTER]
         end = len(held)
         while last and end > max(len(held) - MAX_FOOTER, 0) and self.is_footer(held[end - 1][1]):
+            if self.is_namesake(held[end - 1], held):
+                break
             end -= 1
         yield from map(self._checked, held[:end])
         for row in held[end:]:
@@ -154,10 +181,11 @@ def find_layout(head: list[Row], first_is_data: bool = False) -> Layout:
     else:
         layout.names = [""] * max(map(len, data))
     # Between the header and the first clean row may lie damaged rows, and rows such as "#12,2024-01-05".
-    for number, cells in head if layout.header else []:
-        between = layout.header < number < layout.first and len(cells) >= width and any(cells)
-        if between and (layout.is_data(cells) or layout.is_damaged(cells)):
-            layout.first = number
+    for number, cells in head:
+        if layout.header < number < layout.first and len(cells) >= width and any(cells):
+            tag = is_comment(cells) and not layout.is_remark(cells) and layout.is_data(cells)
+            if tag or (layout.header and (layout.is_data(cells) or layout.is_damaged(cells))):
+                layout.first = number
     return layout
 
 

@@ -14,7 +14,7 @@ from tf_tpp.columns import checked_times
 from tf_tpp.errors import InputError
 from tf_tpp.events import Events
 from tf_tpp.limits import check_events
-from tf_tpp.reading.choosing import find_column, time_columns
+from tf_tpp.reading.choosing import find_column, time_columns, time_rank
 from tf_tpp.reading.filters import Filter
 from tf_tpp.reading.formats import open_table
 from tf_tpp.reading.labels import LabelCollector
@@ -168,6 +168,7 @@ def _read_rows(
     rows = pd.DataFrame({"time": parser.finish(timezone)} | {r: c.finish() for r, c in collectors.items()}, copy=False)
     if gaps:
         waits = rows["time"].astype(float) if rows["time"].dtype.kind != "m" else rows["time"]
+        _check_waits(rows, parser.title)
         rows["time"] = waits.groupby(rows["sequence"]).cumsum() if "sequence" in rows else waits.cumsum()
         rows = rows[np.concatenate(passes)]
     elif parser.kind == "clock":
@@ -175,9 +176,20 @@ def _read_rows(
     return rows, total
 
 
+def _steps(rows: pd.DataFrame) -> pd.Series:
+    """From each value of the time column to the next of its sequence, in the file's order."""
+    return (rows["time"].groupby(rows["sequence"]) if "sequence" in rows else rows["time"]).diff().dropna()
+
+
+def _check_waits(rows: pd.DataFrame, title: str) -> None:
+    """A model that remembers --gaps may be given a file of times, such as its own simulated events."""
+    if time_rank(title) == 2 and len(steps := _steps(rows)) >= 10 and (steps > steps.iloc[0] * 0).all():
+        raise InputError(f"column {show(title)} only ever rises, so it holds times and not waits. Leave out --gaps.")
+
+
 def _check_one_day(rows: pd.DataFrame, title: str) -> None:
     """Sorting would fold times of day that run on past midnight into a single day."""
-    steps = (rows["time"].groupby(rows["sequence"]) if "sequence" in rows else rows["time"]).diff().dropna()
+    steps = _steps(rows)
     falls = steps[steps < pd.Timedelta(0)]
     if 0 < len(falls) <= len(steps) / 2 and falls.max() < -pd.Timedelta(hours=6):
         raise InputError(
@@ -199,7 +211,9 @@ def _within(rows: pd.DataFrame, scale: Timescale, start: Any, end: Any, notices:
             "Widen the window."
         )
     if outside := int(len(rows) - inside.sum()):
-        notices.append(f"--start and --end left out {outside:,} events.")
+        gone = rows["sequence"].nunique() - rows["sequence"][inside].nunique() if "sequence" in rows else 0
+        detail = f", and {gone:,} sequences that have no other" if gone else ""
+        notices.append(f"--start and --end left out {outside:,} events{detail}.")
     return rows[inside], outside
 
 
