@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
 from tf_tpp import limits
 from tf_tpp.errors import InputError
@@ -158,7 +159,9 @@ class PointProcess:
         given = present.histories, present.clock, present.elapsed
         low, median, high = distribution.quantiles(*given, LEVELS).T
         marks = distribution.mark_probabilities(*given) if self.mark_names else None
-        notes = scoring.lost_mass(distribution, present.histories, present.elapsed) + scoring.missing_medians(median)
+        notes = present.notes(distribution) + scoring.missing_medians(median)
+        if (pd.isna(events.from_time(present.now + high)) & np.isfinite(low)).any():
+            notes.append("Some waits end too late to have a date.")
         return Prediction(events, present.now, low, median, high, self.mark_names, marks, notes)
 
     def sample_paths(

@@ -94,6 +94,10 @@ class Model(keras.layers.Layer):
         """The state that simulated events continue from."""
         return state
 
+    def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
+        """The encoded histories that waits are drawn from, when they have already lasted for `elapsed`."""
+        return h
+
     def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
         """(paths,) whether a simulation that began in the state `start` has run away for good."""
         return np.zeros(state.shape[1], bool)

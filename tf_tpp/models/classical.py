@@ -117,6 +117,8 @@ class _HawkesLoss:
         self.gaps = np.nan_to_num(self.steps.gaps) / unit
         self.tau = np.where(waits.counted[:stop], waits.length[:stop] / unit, 0)
         self.observed = waits.observed[:stop].astype(float)
+        # A slower decay than the longest record can show mimics a trend, with a branching that means nothing.
+        self.slowest = unit / np.add.reduceat(np.nan_to_num(waits.length[:stop]), self.steps.firsts).max()
         self.events = max(int(self.observed.sum()), 2)
         vector, matrix = tf.TensorSpec([None], tf.float64), tf.TensorSpec([None, None], tf.float64)
         specs = [vector, vector, vector, matrix, vector, vector]
@@ -149,9 +151,9 @@ class _HawkesLoss:
         fastest = 1 / np.quantile(self.tau[self.tau > 0], 0.02)
         starts = [
             np.log(np.concatenate([base * (1 - share), branching * (1 - share), [share], decay, [rate]]))
-            for rate in np.geomspace(min(0.003, fastest / 100), fastest, 6)
+            for rate in np.geomspace(max(min(0.003, fastest / 100), self.slowest), fastest, 6)
         ]
         start = min(starts, key=lambda point: self(point)[0])
-        bounds = [(-25, 5)] * (len(decay) + 2) + [(-20, 30)] * (len(decay) + 1)
+        bounds = [(-25, 5)] * (len(decay) + 2) + [(np.log(self.slowest), 30)] * (len(decay) + 1)
         settings = {"ftol": 0.01 / self.events, "maxiter": 200}
         return optimize.minimize(self, start, jac=True, method="L-BFGS-B", bounds=bounds, options=settings)

@@ -79,11 +79,15 @@ class Distribution:
         def waits(features: tf.Tensor, recent: tf.Tensor, elapsed: tf.Tensor, target: tf.Tensor) -> list[tf.Tensor]:
             return [invert(model, model.encode(features, recent), elapsed, target)]
 
+        def draws(features: tf.Tensor, recent: tf.Tensor, elapsed: tf.Tensor, target: tf.Tensor) -> list[tf.Tensor]:
+            return [invert(model, model.simulated(model.encode(features, recent), elapsed), elapsed, target)]
+
         def choices(features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             return model.mark_choices(model.encode(features, recent), tau)
 
         self._terms = Graph(partial(log_likelihood, model), [*inputs, real, tf.TensorSpec([None], tf.int32)], CHUNK)
         self._waits = Graph(waits, [*inputs, real, real], CHUNK)
+        self._draws = Graph(draws, [*inputs, real, real], CHUNK)
         self._choices = Graph(choices, [*inputs, real], CHUNK)
         self._mark_edges = np.cumsum(model.mark_frequencies)
 
@@ -93,19 +97,24 @@ class Distribution:
         log_hazard, cumulative, mark = self._terms(histories.features, histories.marks, tau, marks)
         return [log_hazard + np.where(marks == START, 0, log_speed), cumulative, mark]
 
-    def wait_until(
-        self, histories: Histories, clock: np.ndarray, elapsed: np.ndarray, target: np.ndarray
+    def _wait_until(
+        self, graph: Graph, histories: Histories, clock: np.ndarray, elapsed: np.ndarray, target: np.ndarray
     ) -> np.ndarray:
-        """How much longer than `elapsed` it takes Φ to grow by `target`. A unit exponential target gives a sample."""
+        """How much longer than `elapsed` it takes Φ to grow by `target`."""
         spent = self.calendar.to_busy(clock, elapsed) / histories.unit
-        [further] = self._waits(histories.features, histories.marks, spent, target)
+        [further] = graph(histories.features, histories.marks, spent, target)
         return self.calendar.to_plain(clock + elapsed, further * histories.unit)
+
+    def draw_waits(self, histories: Histories, clock: np.ndarray, elapsed: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """A further wait after each `elapsed` time, from unit exponential `draws`."""
+        return self._wait_until(self._draws, histories, clock, elapsed, draws)
 
     def quantiles(self, histories: Histories, clock: np.ndarray, elapsed: np.ndarray, levels: Any) -> np.ndarray:
         """(waits, levels) the quantiles of the further wait, given no event in the `elapsed` time."""
         rows = np.repeat(np.arange(len(clock)), len(levels))
         targets = np.tile(-np.log1p(-np.asarray(levels)), len(clock))
-        return self.wait_until(histories.take(rows), clock[rows], elapsed[rows], targets).reshape(-1, len(levels))
+        waits = self._wait_until(self._waits, histories.take(rows), clock[rows], elapsed[rows], targets)
+        return waits.reshape(-1, len(levels))
 
     def _mark_choices(self, histories: Histories, clock: np.ndarray, waits: np.ndarray) -> list[np.ndarray]:
         return self._choices(histories.features, histories.marks, scaled(self.model, histories, clock, waits)[0])

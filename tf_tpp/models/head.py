@@ -52,7 +52,9 @@ def hazard(h: Coefficients, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return tf.cast(by_log, tau.dtype) / tau, tf.cast(cumulative, tau.dtype)
 
 
-def hedged(log_hazard: tf.Tensor, cumulative: tf.Tensor, tau: tf.Tensor, chance: float) -> tuple[tf.Tensor, tf.Tensor]:
+def hedged(
+    log_hazard: tf.Tensor, cumulative: tf.Tensor, tau: tf.Tensor, chance: tf.Tensor | float
+) -> tuple[tf.Tensor, tf.Tensor]:
     """The log hazard and Φ if, with a small `chance`, the wait has the heavy-tailed survival 1 / (1 + τ) instead.
 
     A wait unlike any in training, such as a hole in the record, then costs tens of nats and not thousands.

@@ -60,17 +60,21 @@ class Multiscale(Model):
         """A simulated burst is no evidence that the world has sped up. Taken as such, it would feed on itself."""
         return self.history.anchored(state)
 
+    def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
+        """The hedge is there to explain a quiet that has happened. Drawn from, it would put holes into forecasts."""
+        return *h[:2], self.surprise * tf.cast(elapsed > 0, elapsed.dtype)
+
     def encode(self, features: tf.Tensor, marks: tf.Tensor) -> Any:
         classes = tf.gather(self.classes, marks + 1) if self.mark_count > TRACKED_MARKS else None
-        return [network.encode(features, classes) for network in self.networks], marks
+        return [network.encode(features, classes) for network in self.networks], marks, self.surprise
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         intensity, cumulative = map(_mean, zip(*(head.hazard(terms, tau) for terms, _ in h[0]), strict=True))
         log_hazard = tf.math.log(intensity + 1e-30)
-        return head.hedged(log_hazard, cumulative, tau, self.surprise) if self.surprise else (log_hazard, cumulative)
+        return head.hedged(log_hazard, cumulative, tau, h[2]) if self.surprise else (log_hazard, cumulative)
 
     def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        encoded, recent = h
+        encoded, recent, _ = h
         tau = tf.cast(tau, tf.float32)
         chances = _mean([net.mark_probabilities(v, tau) for net, (_, v) in zip(self.networks, encoded, strict=True)])
         repeats = tf.where((recent >= 0) & (recent < self.mark_count), recent, ANY_MARK)

@@ -1,7 +1,7 @@
 """Fitting the default model, with every choice made from the training events."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ PRIOR, MARKED_PRIOR = 10_000.0, 1500.0  # weight decay times the number of waits
 MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still come from all events
 TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
 MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
+MAX_WARY, WARY_ERRORS = 30_000, 14.0  # see `Design.wary`
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,14 @@ class Plan:
         search = MIN_VALIDATED <= waits <= (200_000 if marked else 30_000)
         trial_steps = min(max(steps // 3, 300), 1000 if search else 400, steps)
         return cls(batch, steps, trial_steps, members, MARKED_PRIOR if marked else PRIOR, search)
+
+
+class Choice(NamedTuple):
+    """What validation decides."""
+
+    dated: bool
+    wary: bool
+    prior: float
 
 
 @dataclass(frozen=True)
@@ -70,25 +79,38 @@ class Design:
         margin = (high - low) / 10
         return cls(model, rows, np.stack([low - margin, high + margin, sample.mean(axis=0), factor]), counted.sum())
 
+    def wary(self) -> "Design":
+        """The same, with features muted unless they vary by many standard errors of the mean log gap.
+
+        A sample's long averages always return to its own mean. A network that reads them at full volume takes that for
+        a law, and its simulated counts then vary far too little.
+        """
+        scaling, count = self.scaling.copy(), self.model.history.scaled_count
+        variances = scaling[3, :count] ** -2  # the first is that of the last log gap
+        scaling[3, :count] *= variances / (variances + WARY_ERRORS**2 * variances[0] / self.waits)
+        return replace(self, scaling=scaling)
+
     def with_networks(self, members: int, surprise: float = 0.0) -> Multiscale:
         settings: dict[str, Any] = self.model.settings.data | {"members": members, "surprise": surprise}
         return Multiscale(**settings)
 
 
 def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
-    """Short trials on a validation split choose the calendar and the weight decay. Then all waits are trained on."""
+    """Short trials on a validation split make the choices. Then all waits are trained on."""
     count = int(fit.waits.counted.sum())
     plan, periods = Plan.of(count, fit.mark_count > 0, fit.options.steps), _periods(fit)
     with Monitor(fit.options) as monitor:
         monitor.expect(plan.members * plan.steps)
         runs = _Runs(fit, plan, monitor)
-        dated, prior = runs.choose(periods) if plan.search or periods else (False, plan.prior)
-        design = Design.of(fit.waits, fit, periods, dated, MAX_ROWS)
+        choice = Choice(False, count <= MAX_WARY, plan.prior)
+        if plan.search or periods:
+            choice = runs.choose(choice, periods)
+        design = Design.of(fit.waits, fit, periods, choice.dated, MAX_ROWS)
         model = design.with_networks(plan.members, surprise=1 / count)
         for member, network in enumerate(model.networks):
-            trained = runs.train(f"network_{member + 1}", design, prior, plan.steps, member)
+            trained = runs.train(f"network_{member + 1}", design, choice, plan.steps, member)
             network.set_weights(trained.model.get_weights())
-    return model, {"steps": plan.steps, "weight_decay": runs.decay(prior, count)}
+    return model, {"steps": plan.steps, "weight_decay": runs.decay(choice.prior, count)}
 
 
 def _periods(fit: Fit) -> list[int]:
@@ -110,7 +132,8 @@ class _Runs:
     def decay(self, prior: float, waits: int) -> float:
         return float(prior / waits * np.sqrt(self.plan.batch / 256))
 
-    def train(self, name: str, design: Design, prior: float, steps: int, member: int = 0) -> Trainer:
+    def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
+        design = design.wary() if choice.wary else design
         # What the graph holds as constants. Without marks, it is the same for the trials and the final run.
         key = design.model.feature_count, design.model.named.tobytes(), design.model.mark_frequencies.tobytes()
         if key not in self.trainers:
@@ -121,44 +144,51 @@ class _Runs:
         waits = (ended if len(ended) else design.rows.tau)[:: -(-len(design.rows.tau) // 50_000)].astype(np.float64)
         trainer.model.networks[0].restart(design.scaling, waits, design.model.choice_shares, rng)
         rate = self.fit.options.learning_rate or LEARNING_RATE
-        for _ in trainer.run(name, design.rows, steps, rate, self.decay(prior, design.waits), rng):
+        for _ in trainer.run(name, design.rows, steps, rate, self.decay(choice.prior, design.waits), rng):
             pass
         return trainer
 
-    def choose(self, periods: list[int]) -> tuple[bool, float]:
-        """Whether to use the calendar, and the prior. A default gives way only to a clearly better alternative."""
-        fit, default = self.fit, self.plan.prior
+    def choose(self, default: Choice, periods: list[int]) -> Choice:
+        """Each part of the default gives way only to a clearly better alternative."""
+        fit = self.fit
         train, validation = hold_out(fit)
         if min(train.observed.sum(), 5 * validation.observed.sum()) < MIN_VALIDATED / 2:
-            return False, default
+            return default
         designs = {
             dated: Design.of(train, fit, periods, dated, TRIAL_ROWS) for dated in (False, True)[: 1 + bool(periods)]
         }
         held = {dated: gather_rows(d.model, validation, VALIDATION_ROWS, 0) for dated, d in designs.items()}
 
-        def trial(dated: bool, prior: float) -> np.ndarray:
-            name = f"trial_{'calendar_' * dated}prior_{prior:.0f}"
+        def trial(choice: Choice) -> np.ndarray:
+            name = f"trial_{'calendar_' * choice.dated}{'wary_' * choice.wary}prior_{choice.prior:.0f}"
             self.monitor.expect(self.plan.trial_steps)
-            trainer = self.train(name, designs[dated], prior, self.plan.trial_steps)
-            rows, jacobian = held[dated]
+            trainer = self.train(name, designs[choice.dated], choice, self.plan.trial_steps)
+            rows, jacobian = held[choice.dated]
             losses = trainer.losses(rows) + jacobian
             self.monitor.record(f"{name}/validation_loss", self.plan.trial_steps, float(losses.mean()))
             return losses
 
-        dated, prior, best = False, default, trial(False, default)
+        chosen, best = default, trial(default)
+
+        def adopt(errors: float, **change: Any) -> bool:
+            nonlocal chosen, best
+            losses = trial(other := chosen._replace(**change))
+            if better := _better(losses, best, errors):
+                chosen, best = other, losses
+            return better
+
         if periods:
-            losses = trial(True, default)
             rhythmic = np.ptp(designs[True].model.calendar.speeds) > 0  # left-out days have already spoken for it
-            if _better(losses, best, 0 if rhythmic else 2):
-                dated, best = True, losses
+            adopt(0 if rhythmic else 2, dated=True)
+        if default.wary:
+            adopt(2, wary=False)
         for factor in (1 / 4, 4) if self.plan.search else ():
             for _ in range(3):
-                if not _better(losses := trial(dated, prior * factor), best, 1):
+                if not adopt(1, prior=chosen.prior * factor):
                     break
-                prior, best = prior * factor, losses
-            if prior != default:
+            if chosen.prior != default.prior:
                 break
-        return dated, prior
+        return chosen
 
 
 def _better(losses: np.ndarray, than: np.ndarray, errors: float) -> bool:

@@ -50,6 +50,8 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
             )
     elif events.marks is not None:
         notes.append("The model was fitted without marks, so only the times were scored.")
+    if not np.isfinite(terms).all():
+        notes.append("The loss is not finite: the model gives some of these waits no chance at all.")
     low, median, high = np.concatenate(quantiles).T if intervals else (None, None, None)
     if median is not None:
         notes += missing_medians(median)

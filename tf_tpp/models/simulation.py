@@ -12,7 +12,6 @@ from tf_tpp.limits import MAX_PATH_EVENTS, MAX_PATHS, MAX_SIMULATED_EVENTS
 from tf_tpp.models.distribution import Distribution
 from tf_tpp.models.options import require_count
 from tf_tpp.models.present import Present
-from tf_tpp.models.scoring import lost_mass
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.models.walkers import Walkers
 from tf_tpp.results import Paths
@@ -34,14 +33,12 @@ def futures(
     require_count("The number of paths", paths, 1, MAX_PATHS // max(len(events.sequence_names), 1))
     present = Present.of(distribution.model, vocabulary, events, now)
     sequences = np.repeat(np.arange(len(present.now)), paths)
-    start = np.maximum(present.now, present.opened)
-    until, lengths = (start + horizon)[sequences], np.full(len(sequences), MAX_PATH_EVENTS + 1)
+    until, lengths = (present.now + horizon)[sequences], np.full(len(sequences), MAX_PATH_EVENTS + 1)
     clock_at = _clock(distribution, vocabulary, events)
     owners, times, marks = run_paths(distribution, present, sequences, until, lengths, clock_at, rng)
     sequence, path = np.divmod(owners, paths)
-    notes = lost_mass(distribution, present.histories, present.elapsed)
-    names = vocabulary.mark_names
-    return Paths(times, marks if names else None, path, sequence, start, float(horizon), paths, names, notes)
+    names, notes = vocabulary.mark_names, present.notes(distribution)
+    return Paths(times, marks if names else None, path, sequence, present.now, float(horizon), paths, names, notes)
 
 
 def new_events(
@@ -59,6 +56,8 @@ def new_events(
             f"The simulation ended after {len(times):,} of {n:,} events: this model's density does not integrate "
             "to 1, and it drew a wait that never ends. The multiscale model has no such waits."
         )
+    if pd.isna(empty.from_time(times.max())):
+        raise InputError("The simulated events run past the last date that can be written. Ask for fewer.")
     labels = pd.Categorical.from_codes(marks, vocabulary.mark_names) if vocabulary.mark_names else None
     events = Events(times, marks=labels, sequences=owners, start=empty.starts[0], tick=0)
     events.scale = empty.scale

@@ -79,7 +79,7 @@ class Walkers:
             rows[::width] = np.arange(count)
             histories, clock = Histories.join([histories, later]).take(rows), np.append(clock, steps.clock)[rows]
             elapsed = np.append(elapsed, np.zeros(count * width))[rows]
-        waits = elapsed + self.distribution.wait_until(histories, clock, elapsed, drafts.targets.ravel())
+        waits = elapsed + self.distribution.draw_waits(histories, clock, elapsed, drafts.targets.ravel())
         marks = self.distribution.draw_marks(histories, clock, waits, drafts.uniform.reshape(-1, 2))
         self.drafts = new = drafts._replace(waits=waits.reshape(count, width), marks=marks.reshape(count, width))
         settled = np.isclose(new.waits, drafts.waits, TOLERANCE, 0) & (new.marks == drafts.marks)

@@ -59,6 +59,30 @@ def test_now_is_the_windows_end_or_else_the_last_event():
     assert windowed.median_wait[1] == pytest.approx(np.log(2) / 0.2)
 
 
+def test_a_now_outside_the_record_is_pointed_out():
+    model, times = PointProcess.poisson(1), [[10, 11.5], [3, 11]]
+    assert model.predict(times, now=12).notes == []
+    assert "1 of the 2 sequences has not begun" in model.predict(times, now=5).notes[0]
+    assert "2 of the 2 sequences has been quiet" in model.forecast(times, 1, now=30).notes[0]
+    with pytest.raises(InputError, match="no later than --end"):
+        model.predict(Events(times, end=12), now=13)
+
+
+def test_a_date_that_cannot_be_written_has_a_reason():
+    dates = ["2000-01-01", "6000-01-01"]
+    model = PointProcess("poisson").fit(dates)
+    assert model.predict(dates).notes == ["Some waits end too late to have a date."]
+    with pytest.raises(InputError, match="last date"):
+        model.simulate(20)
+
+
+def test_hawkes_does_not_explain_a_mild_trend_by_an_explosive_branching():
+    times = np.cumsum(np.random.default_rng(0).exponential(size=600) * np.linspace(1.15, 0.85, 600))
+    found = PointProcess("hawkes").fit(times).summary()["parameters"]
+    assert sum(found["branching"]) < 1
+    assert min(found["decay"]) * np.ptp(times) > 0.999
+
+
 def test_intensity_is_unknown_before_observation_begins():
     model = PointProcess.poisson(3)
     np.testing.assert_allclose(model.intensity([1, 2], [0.5, 1.5, 9]), [np.nan, 3, 3])

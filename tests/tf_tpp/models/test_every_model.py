@@ -89,8 +89,8 @@ def test_lost_mass_and_missing_medians_are_reported(fit_once):
     prediction = fit_once("exp").predict(marked([1.0, 2.0]), now=500)
     assert np.isinf(prediction.median_wait).all()
     assert "does not integrate to 1" in prediction.notes[0]
-    assert "no median" in prediction.notes[1]
-    assert not fit_once("pc").predict(marked([1.0, 2.0]), now=500).notes
+    assert "no median" in prediction.notes[-1]
+    assert "integrate" not in str(fit_once("pc").predict(marked([1.0, 2.0]), now=500).notes)
 
 
 def test_the_last_bin_runs_on_and_the_network_starts_from_zero(fit_once):

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import tensorflow as tf
-from scipy import integrate
+from scipy import integrate, stats
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from original_port import generate_self_correcting
 from tf_tpp import Events, PointProcess
 from tf_tpp.models import head
 
@@ -179,3 +180,19 @@ def test_progress_and_logs(tmp_path, capsys, hawkes_times):
     log = EventAccumulator(str(tmp_path)).Reload()
     assert [event.step for event in log.Tensors("network_1/loss")] == [25, 50]
     assert any(tag.endswith("validation_loss") for tag in log.Tags()["tensors"])
+
+
+@pytest.mark.parametrize("count", [100, 300, 1000])
+def test_counts_over_as_long_as_a_small_poisson_record_are_poisson(count):
+    times = np.random.default_rng(count).exponential(size=count).cumsum()
+    paths = PointProcess().fit(times).sample_paths(times, np.ptp(times), paths=400)
+    counts, truth = np.bincount(paths.path, minlength=400), stats.poisson(count - 1)
+    assert np.quantile(counts, [0.05, 0.5, 0.95]) == pytest.approx(truth.ppf([0.05, 0.5, 0.95]), abs=0.7 * truth.std())
+    assert counts.min() > truth.ppf(1e-6)  # no path holds a hole
+
+
+def test_a_process_that_does_return_to_its_mean_is_learned_from_few_events():
+    np.random.seed(0)
+    times = generate_self_correcting(n=3000)[0]
+    paths = PointProcess().fit(times).sample_paths(times, 100.0, paths=100)
+    assert np.bincount(paths.path).std() < 2  # Poisson counts would have 10
