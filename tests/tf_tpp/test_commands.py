@@ -100,10 +100,20 @@ def test_compare():
 def test_simulated_events_can_be_read_and_scored():
     assert answer("simulate m.keras -n 2000 --sequences 4 -o new.csv") == {"events": 2000}
     assert "--forget" in run("score m.keras new.csv").stderr
-    result = answer("score m.keras new.csv --forget --sequence sequence --mark mark")
+    options = "--forget --sequence sequence --mark mark"
+    assert options in run("simulate m.keras -n 4 --sequences 2 -o other.csv").stderr
+    result = answer(f"score m.keras new.csv {options}")
     assert result["nll"] == pytest.approx(NLL, abs=0.08)
     answer("simulate s_poisson -n 5 -o five.csv --seed 3")
     np.testing.assert_allclose(pd.read_csv("five.csv").time, np.random.RandomState(3).exponential(size=5).cumsum())
+
+
+def test_a_model_of_gaps_does_not_take_its_simulated_times_for_gaps():
+    np.savetxt("gaps.txt", np.random.default_rng(0).exponential(size=2000))
+    answer("fit gaps.txt --gaps --model poisson -o g.keras")
+    answer("simulate g.keras -n 2000 -o new.csv")
+    assert "times and not waits" in run("score g.keras new.csv").stderr
+    assert answer("score g.keras new.csv --forget")["nll"] == pytest.approx(1, abs=0.08)
 
 
 @pytest.mark.parametrize(
@@ -121,6 +131,8 @@ def test_simulated_events_can_be_read_and_scored():
         ("forecast m.keras calls.csv --horizon 1D --plot m.keras", "also an input"),
         ("forecast m.keras calls.csv --horizon 1D --plot fan.doc", ".png"),
         ("forecast m.keras calls.csv --horizon 1000y", "limit"),
+        ("forecast m.keras calls.csv --horizon 1D --end 2024-01-05 --now 2024-01-08", "calls.csv: Observation ended"),
+        ("predict m.keras calls.csv -o out.xlsx", "ends in .csv"),
         ("backtest calls.csv --horizon 15D", "shorter horizon"),
         ("compare calls.csv --validation calls.csv", "--test"),
         ("compare calls.csv --split sequence", "at least 2 sequences"),

@@ -96,3 +96,14 @@ def test_the_two_parts_of_a_cut_window_share_no_time():
     assert score.total == pytest.approx(2000 * (10 - train.ends[0]))
     assert (score.nll, score.poisson_nll) == pytest.approx((1, 1), abs=0.04)
     assert not truth.check(test).rejected
+
+
+def test_a_missing_interval_has_a_reason():
+    assert "One test event" in tf_tpp.compare([1, 2.5, 4.1, 7], ["poisson"]).table.note["poisson"]
+
+
+def test_a_chance_match_with_the_fitted_events_is_not_mentioned():
+    times = np.random.default_rng(0).exponential(size=1000).cumsum()
+    check = PointProcess("poisson").fit(times[:3]).check(times)
+    assert check.fitted_share == pytest.approx(2 / 999)
+    assert "fitted on" not in check.verdict

@@ -103,3 +103,19 @@ def test_a_backtest_does_not_see_the_horizon_that_it_forecasts():
     assert "too narrow" in after.verdict
     with pytest.raises(InputError, match="shorter horizon"):
         tf_tpp.backtest(calm, 60)
+
+
+def test_a_forecast_of_spread_times_starts_at_the_recorded_time():
+    days = pd.date_range("2024-01-01", periods=30).repeat(6)
+    events = Events(days, sequences=np.arange(180) % 2)
+    model = PointProcess("poisson").fit(events)
+    for now, start in ((None, "2024-01-30"), ("2024-01-10", "2024-01-10")):
+        forecast = model.forecast(events, "2D", now=now, every="1D", paths=50)
+        assert list(forecast.counts("period").start) == list(pd.date_range(start, periods=2))
+        assert forecast.notes == []
+
+
+def test_the_event_that_ends_a_record_does_not_swell_the_last_horizon():
+    gaps = np.random.default_rng(0).exponential(size=(500, 30))
+    table = tf_tpp.backtest(list(gaps.cumsum(axis=1) - gaps[:, :1]), 2, model="poisson", folds=1, paths=20).table
+    assert table.actual.mean() == pytest.approx(2, abs=0.2)

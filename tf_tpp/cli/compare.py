@@ -6,11 +6,10 @@ from typing import Any
 import click
 
 import tf_tpp
-from tf_tpp.cli.display import print_table, write_outputs
+from tf_tpp.cli.display import check_outputs, print_table, write_outputs
 from tf_tpp.cli.inputs import OUTPUT, about, read, start_tensorflow
 from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
-from tf_tpp.files import check_output
 from tf_tpp.models import MODEL_NAMES
 
 COLUMNS = {
@@ -49,12 +48,12 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Fit each model on the first 80% of FILE and score it on the rest."""
-    check_output(output, file, validation, test)
+    check_outputs(output, None, file, validation, test)
     events = read(file, seed, reading)
     others = {name: read(path, seed, reading) for name, path in (("validation", validation), ("test", test)) if path}
     names = None if models is None else [name.strip().lower() for name in models.split(",")]
     start_tensorflow()
-    with about(file):
+    with about(file, validation, test):
         result = tf_tpp.compare(events, names, split=split, seed=seed, **others)
     write_outputs(result, output)
     print_notices(f"{name}: {note}" for name, note in result.table.note.items() if note)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MAX_ROWS = 30
 PICTURES = (".png", ".pdf", ".svg")
+OTHER_TABLES = (".json", ".jsonl", ".npy", ".parquet", ".xls", ".xlsx")
 
 
 def spell_time(time: Any) -> str:
@@ -34,9 +35,11 @@ def print_table(table: "pd.DataFrame", formats: dict[str, Any]) -> None:
         click.echo(f"... and {len(table) - MAX_ROWS:,} more rows; -o and --json give them all.")
 
 
-def check_outputs(table: Path | None, picture: Path | None, *inputs: Path) -> None:
+def check_outputs(table: Path | None, picture: Path | None, *inputs: Path | None) -> None:
     check_output(table, *inputs)
     check_output(picture, *inputs)
+    if table and (str(table) == "-" or table.suffix.lower() in OTHER_TABLES):
+        raise InputError(f"Cannot write {table}: tables are written as CSV files. Give a name that ends in .csv.")
     if picture and picture.suffix.lower() not in PICTURES:
         raise InputError(f"Cannot draw {picture}: its name must end in {', '.join(PICTURES)}.")
     if table and picture and table.resolve() == picture.resolve():

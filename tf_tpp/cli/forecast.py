@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
-from tf_tpp.cli.inputs import OUTPUT, horizon_option, load_and_read, model_and_file, now_option, paths_option
+from tf_tpp.cli.inputs import OUTPUT, about, horizon_option, load_and_read, model_and_file, now_option, paths_option
 from tf_tpp.cli.options import json_option, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
 
@@ -44,7 +44,8 @@ def forecast(
     """Forecast how many events will follow those of FILE, by simulating MODEL."""
     check_outputs(output, plot, model_file, file)
     model, events = load_and_read(model_file, file, **how)
-    result = model.forecast(events, horizon, now=now, every=every, paths=paths, seed=how["seed"])
+    with about(file):
+        result = model.forecast(events, horizon, now=now, every=every, paths=paths, seed=how["seed"])
     write_outputs(result, output, plot)
     print_notices(result.notes)
     if as_json:

@@ -89,9 +89,10 @@ def load_and_read(
 
 
 @contextlib.contextmanager
-def about(file: Path) -> Iterator[None]:
-    """Put the file's name in front of a message about its events."""
+def about(*files: Path | None) -> Iterator[None]:
+    """Put the files' names in front of a message about their events."""
     try:
         yield
     except tf_tpp.InputError as error:
-        raise tf_tpp.InputError(f"{'standard input' if str(file) == '-' else file}: {error}") from error
+        names = ", ".join("standard input" if str(file) == "-" else str(file) for file in files if file)
+        raise tf_tpp.InputError(f"{names}: {error}") from error

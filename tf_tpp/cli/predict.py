@@ -6,11 +6,10 @@ from typing import Any
 
 import click
 
-from tf_tpp.cli.display import print_table, spell_time, write_outputs
+from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
 from tf_tpp.cli.inputs import OUTPUT, about, load_and_read, model_and_file, now_option
 from tf_tpp.cli.options import json_option, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
-from tf_tpp.files import check_output
 
 
 @click.command()
@@ -24,7 +23,7 @@ def predict(model_file: Path, file: Path, now: str | None, output: Path | None, 
     """Predict the next event of each sequence in FILE: the median wait, its 90% interval, and the mark."""
     from tf_tpp.durations import spell_duration
 
-    check_output(output, model_file, file)
+    check_outputs(output, None, model_file, file)
     model, events = load_and_read(model_file, file, **how)
     with about(file):
         result = model.predict(events, now)

@@ -5,11 +5,10 @@ from typing import Any
 
 import click
 
-from tf_tpp.cli.display import print_table, spell_time, write_outputs
+from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
 from tf_tpp.cli.inputs import OUTPUT, about, after_option, load_and_read, model_and_file
 from tf_tpp.cli.options import json_option, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
-from tf_tpp.files import check_output
 
 
 @click.command()
@@ -21,7 +20,7 @@ from tf_tpp.files import check_output
 @reading_options
 def score(model_file: Path, file: Path, per_event: Path | None, as_json: bool, **how: Any) -> None:
     """Say how surprising the events of FILE are to MODEL."""
-    check_output(per_event, model_file, file)
+    check_outputs(per_event, None, model_file, file)
     model, events = load_and_read(model_file, file, **how)
     with about(file):
         result = model.score(events)

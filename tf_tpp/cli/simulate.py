@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
+from tf_tpp.cli.display import check_outputs
 from tf_tpp.cli.inputs import OUTPUT, load
 from tf_tpp.cli.options import json_option, seed_option
-from tf_tpp.cli.output import print_json
+from tf_tpp.cli.output import print_json, print_notices
 from tf_tpp.errors import InputError
-from tf_tpp.files import check_output, write_csv
+from tf_tpp.files import write_csv
 from tf_tpp.limits import MAX_GENERATED_EVENTS
 
 
@@ -33,7 +34,7 @@ def simulate(
     from original_port.generators import PROCESSES
 
     if source.lower() in PROCESSES:
-        check_output(output)
+        check_outputs(output, None)
         if sequences > 1 or start is not None:
             raise InputError("A process gives one sequence from time 0, so it takes no --sequences or --start.")
         if count > MAX_GENERATED_EVENTS:
@@ -41,9 +42,12 @@ def simulate(
         np.random.seed(seed)
         table = pd.DataFrame({"time": PROCESSES[source.lower()](n=count)[0]})
     elif Path(source).exists():
-        check_output(output, source)
-        table = load(Path(source)).simulate(count, sequences=sequences, start=start, seed=seed).to_frame()
+        check_outputs(output, None, Path(source))
+        model = load(Path(source))
+        table = model.simulate(count, sequences=sequences, start=start, seed=seed).to_frame()
         table = table if sequences > 1 else table.drop(columns="sequence")
+        options = ["--forget"] * bool(model.reading) + [f"--{name} {name}" for name in table if name != "time"]
+        print_notices([f"To read these events with this model, give {' '.join(options)}."] if options else [])
     else:
         raise InputError(f"{source} is neither a model's file nor one of the processes {', '.join(PROCESSES)}.")
     write_csv(output, table)

@@ -53,7 +53,7 @@ class Backtest:
         if stats.binom.cdf(covered, count, 0.9) < 0.05:
             said += ", too few to be chance: take the model's intervals as too narrow at this horizon."
         else:
-            said += ", which is in line with 90%" + (", though so few say little." if count < 20 else ".")
+            said += ", which chance allows, but so few say little." if count < 20 else ", which is in line with 90%."
         return (
             f"{said} The median forecast was off by {self.mae:,.1f} events on average; "
             f"“the same as the period before” was off by {self.naive_mae:,.1f}."
@@ -85,12 +85,11 @@ def _record(events: Events) -> tuple[np.ndarray, np.ndarray]:
     return np.fmin(events.starts, firsts), np.fmax(events.ends, np.where(np.isnan(events.ends), lasts, np.nan))
 
 
-def _counts(events: Events, after: np.ndarray, length: float) -> np.ndarray:
-    owners = events.owners
-    since = after[owners]
-    return np.bincount(
-        owners[(events.times > since) & (events.times <= since + length * (1 + 1e-12))], minlength=len(after)
-    )
+def _counts(events: Events, after: np.ndarray, until: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The events in (after, until]. One that ends the record is left out, since it was certain to be there."""
+    owners, times = events.owners, events.times
+    inside = (times > after[owners]) & (times <= until[owners]) & (times < ends[owners])
+    return np.bincount(owners[inside], minlength=len(after))
 
 
 def backtest(
@@ -131,16 +130,16 @@ def backtest(
     for fold in tqdm(
         range(folds), "Replaying", unit="fold", leave=False, disable=None if progress is None else not progress
     ):
-        now = last - (folds - fold) * length
+        earlier, now, later = (last - (folds - fold - step) * length for step in (-1, 0, 1))
         begun = np.flatnonzero(begins < now)
-        watched = (ends >= last - (folds - fold - 1) * length)[begun]
+        watched = (ends >= later)[begun]
         if not watched.any():
             continue
         past = events.before(now).select(begun)
         forecast = process.fit(past, progress=progress).forecast(
             past.select(watched), length, paths=paths, seed=seed + fold
         )
-        actual, previous = (_counts(events, start, length)[begun[watched]] for start in (now, now - length))
+        actual, previous = (_counts(events, *span, last)[begun[watched]] for span in ((now, later), (earlier, now)))
         table = forecast.counts("sequence").assign(actual=actual, previous=previous)
         table.insert(0, "fold", fold + 1)
         parts.append(table.assign(covered=table.actual.between(table.low_count, table.high_count)))

@@ -21,6 +21,7 @@ DEPENDENCE_LEVEL = 0.01  # stricter, so that the two tests together rarely fault
 SMALL_DISTANCE = 0.02
 MAX_LAG = 20
 FEW_EVENTS = 200
+CHANCE_MATCHES = 0.01  # times on a grid may equal those of the fit by chance, in up to this share of the events
 
 
 def rescaled_waits(score: Score) -> np.ndarray:
@@ -86,7 +87,7 @@ class Check:
             said.append("`compare` shows whether another model does better, and `backtest` whether forecasts hold.")
         elif count < FEW_EVENTS:
             said.append("With so few events, only a gross misfit could have shown.")
-        if self.fitted_share > 0:
+        if self.fitted_share >= CHANCE_MATCHES:
             which = "these events" if self.fitted_share == 1 else f"about {self.fitted_share:.0%} of these events"
             said.append(
                 f"The model was fitted on {which}, which flatters it. For a stricter test, check it on later events."

@@ -143,6 +143,8 @@ def compare(
     for name in fitted:
         low, high = paired_interval(losses[name] - losses[best])
         rows[name] |= {"behind": rows[name]["nll"] - rows[best]["nll"], "behind_low": low, "behind_high": high}
+        if len(losses[name]) < 2:
+            rows[name]["note"] = f"{rows[name]['note']} One test event gives no interval.".strip()
     numbers = ["nll", "gain", "behind", "behind_low", "behind_high", "mae", "coverage", "ks_p", "seconds"]
     table = pd.DataFrame.from_dict(rows, "index").reindex(columns=[*numbers, "note"]).rename_axis("model")
     table = table.astype(dict.fromkeys(numbers, float)).sort_values("nll", kind="stable")
