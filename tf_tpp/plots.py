@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tf_tpp.forecast import Forecast
 
 BLUE, BAND = "#0072B2", "0.88"
-FAN_STEPS = 60
+FAN_STEPS, FAN_PATHS = 60, 2000  # more paths would cost memory and not show
 INTENSITY_EVENTS = 60
 
 
@@ -50,8 +50,10 @@ def fan_chart(forecast: "Forecast", ax: Axes | None = None) -> Axes:
     ax, paths, events = _new(ax), forecast.paths, forecast.source
     ahead = forecast.edges if forecast.every else np.linspace(0, paths.horizon, FAN_STEPS + 1)
     step, steps = ahead[1], len(ahead) - 1
-    cells = paths.path * steps + np.searchsorted(ahead[1:-1], paths.times - paths.now[paths.sequence])
-    simulated = np.bincount(cells, minlength=paths.paths * steps).reshape(paths.paths, steps)
+    drawn = min(paths.paths, FAN_PATHS)
+    periods = np.searchsorted(ahead[1:-1], paths.times - paths.now[paths.sequence])
+    kept = paths.path < drawn
+    simulated = np.bincount(paths.path[kept] * steps + periods[kept], minlength=drawn * steps).reshape(drawn, steps)
     ages = events.recorded - paths.now[events.owners]
     shown = int(min(max(steps, 10) * (2 if forecast.every else 1), max(-ages.min(initial=0), 0) // step))
     behind = -step * np.arange(shown, -1, -1)

@@ -77,6 +77,11 @@ def test_dated_marked_forecasts_have_dates_and_counts_by_mark():
     assert forecast.plot().get_ylabel() == "events per day"
 
 
+def test_a_fan_of_very_many_paths_and_periods_can_be_drawn():
+    forecast = PointProcess.poisson(0.1).forecast([1.0, 2.0], 1, every=1e-4, paths=250_000)
+    assert len(forecast.plot().lines[1].get_ydata()) == 10_001
+
+
 def test_an_oversized_forecast_is_refused():
     with pytest.raises(InputError, match="limit is 10,000"):
         PointProcess.poisson(1).forecast([1.0, 2.0], 100, every=0.001)
@@ -119,3 +124,14 @@ def test_the_event_that_ends_a_record_does_not_swell_the_last_horizon():
     gaps = np.random.default_rng(0).exponential(size=(500, 30))
     table = tf_tpp.backtest(list(gaps.cumsum(axis=1) - gaps[:, :1]), 2, model="poisson", folds=1, paths=20).table
     assert table.actual.mean() == pytest.approx(2, abs=0.2)
+
+
+def test_a_backtest_of_dates_without_a_time_of_day_replays_whole_days():
+    table = tf_tpp.backtest(pd.date_range("2024-01-01", periods=30).repeat(6), "2D", model="poisson", folds=2).table
+    assert list(table.start) == [pd.Timestamp("2024-01-26"), pd.Timestamp("2024-01-28")]
+    assert list(table.actual) == [12, 12]
+
+
+def test_a_backtest_says_when_its_model_loses_mass():
+    times = np.random.default_rng(0).lognormal(0, 2, 200).cumsum()
+    assert "does not integrate to 1" in tf_tpp.backtest(times, 50, model="exp", folds=1, paths=20).verdict

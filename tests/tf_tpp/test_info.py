@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from tf_tpp import InputError
 from tf_tpp.cli import main
 from tf_tpp.cli.output import print_json
-from tf_tpp.files import check_output, write_csv
+from tf_tpp.files import check_output, write_csv, write_text
 
 CALLS = "time,kind\n2024-01-01 10:00,a\n2024-01-01 10:00,b\n2024-01-01 10:01,a\n2024-01-01 10:05,c\n"
 
@@ -85,3 +85,8 @@ def test_an_output_may_not_be_an_input_under_another_name(tmp_path):
     for output, message in ((link, "also an input"), (tmp_path, "folder"), (tmp_path / "no" / "a.csv", "no folder")):
         with pytest.raises(InputError, match=message):
             check_output(output, source)
+
+
+def test_a_failed_write_names_the_file_that_was_asked_for(tmp_path):
+    with pytest.raises(OSError, match=r"absent.page\.html"):
+        write_text(tmp_path / "absent" / "page.html", "text")

@@ -31,7 +31,7 @@ class _Commands(click.Group):
         except (InputError, OSError) as error:
             raise _Refusal(str(error)) from error
         except MemoryError as error:
-            raise _Refusal("Out of memory. Use fewer events, with --where, --top, --start or --end.") from error
+            raise _Refusal("Out of memory. Use fewer events (--where, --top, --start, --end) or --paths.") from error
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

@@ -12,6 +12,7 @@ from tf_tpp.durations import spell_duration, to_duration
 from tf_tpp.errors import InputError
 from tf_tpp.events import Events
 from tf_tpp.limits import MAX_FOLDS
+from tf_tpp.models.scoring import IMPROPER
 from tf_tpp.point_process import PointProcess, as_events
 
 if TYPE_CHECKING:
@@ -27,9 +28,11 @@ class Backtest:
     Attributes:
         table: a row per fold and sequence: the forecast's columns, the `actual` count, whether the 90% interval
             `covered` it, and the count in the horizon before, `previous`.
+        caveat: that the model loses probability mass, which lowers its counts; or nothing.
     """
 
     table: pd.DataFrame
+    caveat: str = ""
 
     @property
     def coverage(self) -> float:
@@ -56,8 +59,8 @@ class Backtest:
             said += ", which chance allows, but so few say little." if count < 20 else ", which is in line with 90%."
         return (
             f"{said} The median forecast was off by {self.mae:,.1f} events on average; "
-            f"“the same as the period before” was off by {self.naive_mae:,.1f}."
-        )
+            f"“the same as the period before” was off by {self.naive_mae:,.1f}. {self.caveat}"
+        ).strip()
 
     def to_frame(self) -> pd.DataFrame:
         return self.table
@@ -77,8 +80,8 @@ def _record(events: Events) -> tuple[np.ndarray, np.ndarray]:
     filled = np.diff(events.offsets) > 0
     firsts, lasts = np.full((2, len(filled)), np.nan)
     firsts[filled], lasts[filled] = (
-        events.times[events.offsets[:-1][filled]],
-        events.times[events.offsets[1:][filled] - 1],
+        events.recorded[events.offsets[:-1][filled]],
+        events.recorded[events.offsets[1:][filled] - 1],
     )
     if events.shared_clock:
         lasts[:] = np.nanmax(lasts)
@@ -126,7 +129,7 @@ def backtest(
             f"This record and horizon allow 1 to {room:,} folds (the limit is {MAX_FOLDS:,}), not {folds}."
         )
 
-    parts = []
+    parts, caveat = [], ""
     for fold in tqdm(
         range(folds), "Replaying", unit="fold", leave=False, disable=None if progress is None else not progress
     ):
@@ -139,10 +142,11 @@ def backtest(
         forecast = process.fit(past, progress=progress).forecast(
             past.select(watched), length, paths=paths, seed=seed + fold
         )
+        caveat = next((note for note in forecast.notes if note.startswith(IMPROPER)), caveat)
         actual, previous = (_counts(events, *span, last)[begun[watched]] for span in ((now, later), (earlier, now)))
         table = forecast.counts("sequence").assign(actual=actual, previous=previous)
         table.insert(0, "fold", fold + 1)
         parts.append(table.assign(covered=table.actual.between(table.low_count, table.high_count)))
     if not parts:
         raise InputError("No sequence was observed both before and throughout a horizon. Choose a shorter horizon.")
-    return Backtest(pd.concat(parts, ignore_index=True))
+    return Backtest(pd.concat(parts, ignore_index=True), caveat)

@@ -93,6 +93,13 @@ def test_lost_mass_and_missing_medians_are_reported(fit_once):
     assert "integrate" not in str(fit_once("pc").predict(marked([1.0, 2.0]), now=500).notes)
 
 
+def test_a_loss_that_is_not_finite_has_a_reason():
+    regular = np.random.default_rng(0).gamma(20, size=200).cumsum()
+    score = PointProcess("exp", steps=200, time_step=2).fit(regular).score([0, 20, 1e6])
+    assert not np.isfinite(score.nll)
+    assert "not finite" in score.notes[-1]
+
+
 def test_the_last_bin_runs_on_and_the_network_starts_from_zero(fit_once):
     far = fit_once("pc").intensity(marked([1.0, 2.0]), [1e3, 1e6])
     assert far[0] == far[1] > 0
