@@ -69,7 +69,7 @@ class Comparison:
             said.append("It is a classical model: the neural ones add nothing here.")
         for name in (name for name in CLASSICAL if name in self.table.index[1:]):
             row = self.table.loc[name]
-            gap = f"{row.behind:.3f} nats per event behind, 95% interval {row.behind_low:.3f} to {row.behind_high:.3f}"
+            gap = f"{row.behind:.3f} nats per event behind, 95% interval {row.behind_low:z.3f} to {row.behind_high:.3f}"
             if row.behind_high < MARGIN:
                 said.append(f"The classical {name} is as good ({gap}), and its parameters can be read.")
             elif row.behind_low <= 0:
