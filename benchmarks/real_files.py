@@ -25,7 +25,7 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
         {"sequence": "Address", "top": 100, "start": "2018-11-18 15:31", "end": "2018-11-21 19:14"},
     ),
     "taxi pick-ups": ("nyc_taxi_trips_2019-03.csv", {"time": "tpep_pickup_datetime"}),
-    "cortical spikes": ("glmcc_cell0.txt", {}),
+    "GLMCC spikes": ("glmcc_cell0.txt", {}),
     "grasshopper spikes": ("grasshopper_spike_times1.txt", {}),
     "retweets": ("tideh_RT83.txt", {"time": 1}),
     "Taxi, with marks": ("taxi_train.json", {}),
