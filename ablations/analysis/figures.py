@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocato
 
 from ablations.analysis.results import processes_of
 from ablations.analysis.statistics import t_interval
-from ablations.analysis.views import View
+from ablations.analysis.views import View, series_of
 from ablations.grid import MODELS
 
 STYLE: dict[Any, Any] = {
@@ -81,7 +81,7 @@ def _panel(ax: Axes, view: View, runs: pd.DataFrame, published: pd.DataFrame, va
 
 def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_label: str) -> Figure:
     """A panel for each process: every run, the mean and its interval, and the published values."""
-    processes, values, series = processes_of(points), list(points.value.unique()), list(points.series.unique())
+    processes, values, series = processes_of(points), list(points.value.unique()), series_of(points)
     rows = math.ceil((len(processes) + 1) / 4)
     columns = math.ceil((len(processes) + 1) / rows)
     below = 0.45 + (0.036 * max(map(len, values)) if len("".join(values)) > 24 else 0)  # inches for the x labels

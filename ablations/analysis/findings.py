@@ -2,12 +2,20 @@
 
 import pandas as pd
 
+from ablations.analysis.claims import CLAIMS
 from ablations.analysis.results import processes_of
 from ablations.analysis.statistics import CONTRADICTED, MARGIN, NOT_TESTED, SUPPORTED, UNRESOLVED
 from ablations.analysis.tables import number
 from ablations.grid import AXES, DEFAULT, Setting
 
 HEADINGS = {SUPPORTED: "Supported", CONTRADICTED: "Contradicted", UNRESOLVED: "Unresolved", NOT_TESTED: "Not tested"}
+
+
+def _quoted(row: pd.Series) -> str:
+    remarks = [row.claim, *(["a negligible effect"] if "Negligible" in row.note else [])]
+    if CLAIMS[row.claim].also and f": {row.verdict}." not in row.note and row.verdict != NOT_TESTED:
+        remarks.append("but not on its other reading, noted below")
+    return f"“{row.statement}” ({', '.join(remarks)})"
 
 
 def on_claims(verdicts: pd.DataFrame) -> list[str]:
@@ -17,10 +25,7 @@ def on_claims(verdicts: pd.DataFrame) -> list[str]:
     for verdict, heading in HEADINGS.items():
         part = verdicts[verdicts.verdict == verdict]
         if len(part):
-            claims = [
-                f"“{row.statement}” ({row.claim}{', a negligible effect' if 'Negligible' in row.note else ''})"
-                for row in part.itertuples()
-            ]
+            claims = [_quoted(row) for _, row in part.iterrows()]
             sentences.append(f"{heading}, {len(part)} of the study's {len(verdicts)} claims: {'; '.join(claims)}.")
     return sentences
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ablations.analysis.results import processes_of
 from ablations.analysis.statistics import t_interval
+from ablations.analysis.views import series_of
 from ablations.grid import DEFAULT
 
 MARKS = "† counts collapsed runs, which stay in the mean; ‡ counts runs with no finite score."
@@ -60,7 +61,7 @@ def view_table(points: pd.DataFrame, metric: str, published: pd.DataFrame) -> pd
     def labels(rows: pd.DataFrame) -> pd.Series:
         return rows.series + " " + rows.value if points.series.nunique() > 1 else rows.value
 
-    ordered = points.sort_values("series", key=lambda series: pd.Series(pd.factorize(series)[0]), kind="stable")
+    ordered = pd.concat(points[points.series == name] for name in series_of(points))
     ours, rows = by_process(ordered, labels(ordered), metric), []
     theirs = dict(iter(published.groupby(labels(published))))
     for row in ours.to_numpy().tolist():

@@ -64,7 +64,8 @@ VIEWS = (
         "component",
         "Parts of the network",
         "Table 2",
-        remark=OPTIMISTIC.format("the three ablations") + " The study's one perceptron may be either of ours.",
+        remark=OPTIMISTIC.format("the three ablations")
+        + " The study's one perceptron may be either of ours, so it stands beside both.",
     ),
     View(
         "time_step",
@@ -95,7 +96,8 @@ def points(view: View, runs: pd.DataFrame) -> pd.DataFrame:
             parts.append(by_setting[cell].assign(series=series, value=str(getattr(cell, axis.field))))
     if not parts:
         return runs[:0]
-    chosen = pd.concat(parts, ignore_index=True)
+    place = {str(value): i for i, value in enumerate(axis.values)}
+    chosen = pd.concat(sorted(parts, key=lambda part: place[part.value.iloc[0]]), ignore_index=True)
     if set(chosen.value) == {str(getattr(DEFAULT, axis.field))}:
         return runs[:0]
     if view.axis == "time_step":
@@ -104,6 +106,11 @@ def points(view: View, runs: pd.DataFrame) -> pd.DataFrame:
         picked = complete.sort_values("val_loss", kind="stable").drop_duplicates(key).sort_index()
         chosen = pd.concat([chosen, picked.assign(value=BY_VALIDATION)], ignore_index=True)
     return chosen
+
+
+def series_of(points: pd.DataFrame) -> list[str]:
+    """The lines of a view: models in their usual order, anything else in its own."""
+    return sorted(points.series.unique(), key=lambda name: (MODELS.index(name) if name in MODELS else 0, name))
 
 
 def _custom_points(runs: pd.DataFrame) -> pd.DataFrame:

@@ -131,6 +131,12 @@ def test_the_depth_is_picked_by_validation_not_by_test_score(made_up):
     assert shown[shown.value == "val_best"].time_step.tolist() == [10] * 28
 
 
+def test_an_unfinished_axis_keeps_its_order(made_up):
+    cells = [Setting(model="const"), *axis_cells(["train_size"], ["nn"])]
+    shown = points(VIEW["train_size"], run_table(made_up(lambda *_: 0, seeds=1, cells=cells)))
+    assert list(shown.value.unique()) == ["0.2", "0.4", "0.6", "0.8"]
+
+
 def test_an_own_grid_is_shown_whole(made_up):
     runs = run_table(made_up(lambda *_: 0, seeds=1, cells=product_cells({"units": [16, 32], "layers": [1, 2]})))
     assert points(VIEW["custom"], runs).value.nunique() == 4
