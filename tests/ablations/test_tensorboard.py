@@ -78,8 +78,10 @@ def test_curves_settings_figures_and_verdicts_are_a_few_clicks_away(page):
     default = runs.query("model == 'const' and train_size == 0.8 and learning_rate == 0.001 and time_step == 20")
     for process in ("hawkes1", "hawkes2"):  # HParams shows the first five metrics until more are ticked
         page.locator("tf-hparams-query-pane paper-checkbox", has_text=process).click()
-    for score in default.groupby("process").std_mnll.mean():
-        expect(rows.first).to_contain_text(f"{score:.8f}"[:5])  # the row of const
+    scores = [
+        re.escape(f"{score:.8f}"[:5]) + r"\d*" for score in default.groupby("process", sort=False).std_mnll.mean()
+    ]
+    expect(page.get_by_role("row", name=re.compile("^const .* " + " ".join(scores)))).to_have_count(1)
 
     page.get_by_role("tab", name="images").click()
     page.locator("tf-image-dashboard .name-row", has_text="report").locator("paper-checkbox").click()
