@@ -75,7 +75,7 @@ def _panel(ax: Axes, view: View, runs: pd.DataFrame, published: pd.DataFrame, va
                 at = part.value.map(place) + 0.08
                 ax.plot(at, part.score.clip(upper=top), marker, mfc="none", mec=colour, ms=5, clip_on=False)
     slanted: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(len(values)), values, size=8, **(slanted if len("".join(values)) > 24 else {}))
+    ax.set_xticks(range(len(values)), values, size=8, **(slanted if len("".join(values)) > 21 else {}))
     ax.set_xlim(-0.5, len(values) - 0.5)
 
 
@@ -84,7 +84,7 @@ def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_lab
     processes, values, series = processes_of(points), list(points.value.unique()), series_of(points)
     rows = math.ceil((len(processes) + 1) / 4)
     columns = math.ceil((len(processes) + 1) / rows)
-    below = 0.45 + (0.036 * max(map(len, values)) if len("".join(values)) > 24 else 0)  # inches for the x labels
+    below = 0.45 + (0.036 * max(map(len, values)) if len("".join(values)) > 21 else 0)  # inches for the x labels
     width, height = max(3.1 * columns, 9), 0.5 + rows * (below + (2.3 if rows > 1 else 3.2))
     figure = Figure((width, height))
     spacing = {"left": 1 / width, "right": 0.99, "top": 1 - 0.65 / height, "bottom": below / height, "wspace": 0.27}

@@ -12,8 +12,9 @@ from ablations.analysis.verdicts import gather
 def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
     """Settings by mean training time, with their mean score over the processes and whether they match the best.
 
-    A setting is `as_good` as the best if no_worse(setting, best) holds pooled or, with one seed, if it is within the
-    margin. `frontier` marks those that no faster setting beats. Settings with a diverged run are left out.
+    A setting is `as_good` as the best if its score is within the margin and, where they share several seeds,
+    no_worse(setting, best) holds pooled. `frontier` marks those that no faster setting beats. Settings with a diverged
+    run are left out.
     """
     processes, grids, rows = tuple(processes_of(runs)), score_grids(runs), []
     for setting, part in runs.groupby("setting", sort=False):
@@ -27,6 +28,7 @@ def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
     table = table.sort_values("seconds", ignore_index=True)
     best = table.setting[table.score.idxmin()]
     tests = [gather(Comparison("no_worse", (setting,), (best,), processes), grids) for setting in table.setting]
-    table["as_good"] = [e.outcome() == SUPPORTED if e.seeds > 1 else e.interval.mean < MARGIN for e in tests]
+    shown = [evidence.seeds < 2 or evidence.outcome() == SUPPORTED for evidence in tests]
+    table["as_good"] = (table.score < table.score.min() + MARGIN) & np.array(shown)
     table["frontier"] = table.score == table.score.cummin()
     return table
