@@ -73,8 +73,10 @@ def test_curves_settings_figures_and_verdicts_are_a_few_clicks_away(page):
 
     runs = pd.read_csv(PUBLISHED / "results.csv")
     page.get_by_role("tab", name="hparams").click()
-    rows = page.locator("tf-hparams-table-view tbody tr")
-    expect(rows).to_have_count(len(runs.drop_duplicates(list(FIELDS))))
+    settings = len(runs.drop_duplicates(list(FIELDS)))  # the table draws only the rows in view, but states its total
+    expect(page.locator("tf-hparams-query-pane")).to_contain_text(
+        re.compile(rf"matching session groups:\s+{settings}\b")
+    )
     default = runs.query("model == 'const' and train_size == 0.8 and learning_rate == 0.001 and time_step == 20")
     for process in ("hawkes1", "hawkes2"):  # HParams shows the first five metrics until more are ticked
         page.locator("tf-hparams-query-pane paper-checkbox", has_text=process).click()
