@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 from scipy import stats
-from tqdm import tqdm
 
 from tf_tpp.durations import spell_duration, to_duration
 from tf_tpp.errors import InputError
@@ -14,6 +13,7 @@ from tf_tpp.events import Events
 from tf_tpp.limits import MAX_FOLDS
 from tf_tpp.models.scoring import IMPROPER
 from tf_tpp.point_process import PointProcess, as_events
+from tf_tpp.progress import progress_bar
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -130,9 +130,7 @@ def backtest(
         )
 
     parts, caveat = [], ""
-    for fold in tqdm(
-        range(folds), "Replaying", unit="fold", leave=False, disable=None if progress is None else not progress
-    ):
+    for fold in progress_bar("Replaying", "fold", progress, range(folds)):
         earlier, now, later = (last - (folds - fold - step) * length for step in (-1, 0, 1))
         begun = np.flatnonzero(begins < now)
         watched = (ends >= later)[begun]

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import stats
-from tqdm import tqdm
 
 from tf_tpp.errors import InputError
 from tf_tpp.evaluation.check import rescaled_waits
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.point_process import PointProcess, as_events
+from tf_tpp.progress import progress_bar
 from tf_tpp.results import Score
 
 CLASSICAL = ("poisson", "hawkes")
@@ -117,9 +117,7 @@ def compare(
 
     rows: dict[str, dict[str, Any]] = {}
     fitted, losses = {}, {}
-    for name in tqdm(
-        candidates, "Comparing", unit="model", leave=False, disable=None if progress is None else not progress
-    ):
+    for name in progress_bar("Comparing", "model", progress, candidates):
         try:
             fitted[name] = candidates[name].fit(train, validation=validation, progress=progress)
         except InputError as error:  # such as too few events for this model; the others still count

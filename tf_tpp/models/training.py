@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 import tensorflow as tf
-from tqdm import tqdm
 
 from tf_tpp.errors import InputError
 from tf_tpp.models.base import Fit, Model
@@ -16,6 +15,7 @@ from tf_tpp.models.distribution import log_likelihood, scaled
 from tf_tpp.models.graphs import Graph, input_specs
 from tf_tpp.models.options import FitOptions
 from tf_tpp.models.waits import Waits
+from tf_tpp.progress import progress_bar
 
 BLOCK = 25  # updates per call into TensorFlow
 VALIDATION_SHARE = 0.2
@@ -74,8 +74,7 @@ class Monitor(ExitStack):
             except tf.errors.OpError as error:
                 raise InputError(f"Logs cannot be written into {options.log_dir}. Choose another folder.") from error
             self.callback(self.writer.close)
-        hidden = None if options.progress is None else not options.progress
-        self.bar = self.enter_context(tqdm(desc="Fitting", unit="step", disable=hidden, leave=False))
+        self.bar = self.enter_context(progress_bar("Fitting", "step", options.progress))
 
     def expect(self, steps: int) -> None:
         self.bar.total = (self.bar.total or 0) + BLOCK * -(-steps // BLOCK)
