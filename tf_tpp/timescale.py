@@ -1,6 +1,7 @@
 """Converting between the user's times (dates or numbers) and float64 working times."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -43,16 +44,7 @@ class Timescale:
     def to_time(self, value: Any) -> float:
         """One date or number, possibly as text, as a working time. A date without a zone is in the events' zone."""
         if self.origin is None:
-            try:
-                number = pd.Timedelta(value).total_seconds() if hasattr(value, "total_seconds") else float(value)
-            except (TypeError, ValueError):
-                number = np.nan
-            if not np.isfinite(number):
-                raise InputError(
-                    f"{value!r} is not a finite number, but the events' times are plain numbers. "
-                    "Give a number or, if they are Unix times, their unit with --unit."
-                )
-            return number
+            return self._to_number(value)
         date = self._to_date(value)
         if date.tz is not None and self.origin.tz is None:
             raise InputError(
@@ -64,10 +56,34 @@ class Timescale:
         counts = [int(t.asm8.astype(np.int64)) * (10**9 // PER_SECOND[t.unit]) for t in (date, self.origin)]
         return (counts[0] - counts[1]) / 10**9
 
+    def _to_number(self, value: Any) -> float:
+        try:
+            is_duration = isinstance(value, timedelta | np.timedelta64)
+            number = pd.Timedelta(value) / pd.Timedelta(1, "s") if is_duration else float(value)
+        except (TypeError, ValueError):
+            number = np.nan
+        if np.isfinite(number):
+            return number
+        if self.unit == "seconds":
+            raise InputError(
+                f"{value!r} is not a finite number, but the events' times are times of day or elapsed times. "
+                "Give a number of seconds, such as 34200 for 09:30."
+            )
+        raise InputError(
+            f"{value!r} is not a finite number, but the events' times are plain numbers. "
+            "Give a number or, if they are Unix times, their unit with --unit."
+        )
+
     def _to_date(self, value: Any) -> pd.Timestamp:
         number = pd.to_numeric(value, errors="coerce") if isinstance(value, str | int | float | np.number) else np.nan
         if self.unix_unit and np.isfinite(number):
-            return unix_dates(pd.Series([number]), self.unix_unit).iloc[0]
+            date = unix_dates(pd.Series([number]), self.unix_unit).iloc[0]
+            if pd.isna(date):
+                raise InputError(
+                    f"{value!r} is out of range for a Unix time in {self.unix_unit}. "
+                    "Give it in the same unit as the events, or as a date."
+                )
+            return date
         date = pd.to_datetime(value, format="ISO8601", errors="coerce")
         # pandas reads "now" and "today" from the wall clock, and a number as nanoseconds since 1970.
         if pd.isna(date) or isinstance(value, int | float | np.number) or value in ("now", "today"):

@@ -103,6 +103,13 @@ def test_dates_keep_their_precision_and_zone():
     assert pd.isna(events.from_time(np.inf))
 
 
+@pytest.mark.parametrize("resolution", ["s", "ns"])
+def test_a_window_of_elapsed_times_is_in_seconds(resolution):
+    elapsed = np.array([1, 5, 9], "m8[s]").astype(f"m8[{resolution}]")
+    events = Events(elapsed, start=pd.Timedelta("500ms"), end=elapsed[-1])
+    assert (events.recorded.tolist(), events.starts.tolist(), events.ends.tolist()) == ([1, 5], [0.5], [9])
+
+
 def test_a_split_scores_every_test_event_and_hides_it_from_training():
     times = poisson_times(1000)
     train, test = Events(times).split(0.8)

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import pickle
 
 import numpy as np
@@ -55,6 +56,22 @@ def test_every_format_gives_the_same_events_and_is_refused_when_cut_short(tmp_pa
     path.write_bytes(content[:-12])
     with pytest.raises(InputError, match=r"cut short|ends in the middle"):
         read_events(path)
+
+
+def test_gzip_data_that_fail_their_checksum_are_called_damaged(tmp_path):
+    content = bytearray(gzip.compress(b"1\n2\n"))
+    content[-8] ^= 1  # the file ends with four bytes of checksum and four of length
+    (tmp_path / "events.gz").write_bytes(content)
+    with pytest.raises(InputError, match="gzip data are damaged"):
+        read_events(tmp_path / "events.gz")
+
+
+def test_a_pipe_is_read_like_a_file():
+    reading, writing = os.pipe()
+    with open(writing, "w") as stream:
+        stream.write("0.5\n2\n")
+    with open(reading):
+        assert read_events(f"/dev/fd/{reading}").recorded.tolist() == [0.5, 2]
 
 
 @pytest.mark.parametrize("array", [[0.5, 2.0], [[0.5, 2.0]], [[0.5], [2.0]], np.array([0.5, 2], ">f4")])

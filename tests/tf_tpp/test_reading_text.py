@@ -244,6 +244,9 @@ def test_a_late_row_settles_the_order_of_day_and_month(read, monkeypatch):
         ("1,5\n2,7\n", {}, "--decimal , .*--separator"),
         ("1\n-2\n", {"gaps": True}, "row 2: a wait cannot be negative"),
         ("1700000000000\n", {"unit": "s"}, "row 1: .*--unit"),
+        ("1700000000\n", {"unit": "s", "start": "1700000000000"}, "out of range for a Unix time in s"),
+        ("09:30:00\n09:31:00\n", {"start": "09:31"}, "Give a number of seconds"),
+        ('{"quakes": [1, 2]}', {"sheet": "quake"}, "no key 'quake' for --sheet. The keys are 'quakes'"),
         (CLEAN, {"mark": "type"}, "no column 'type' for --mark. The columns are 'time', 'mag', 'kind'"),
         (CLEAN, {"top": 2}, "needs --sequence"),
         (CLEAN, {"start": "2030-01-01"}, "no event lies"),
@@ -261,6 +264,11 @@ def test_faults_name_the_file_the_row_and_the_fix(read, content, options, messag
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_by_name(read, encoding):
     assert read("time,kind\n1,é\n".encode(encoding), mark="kind", encoding=encoding).mark_names == ("é",)
+
+
+def test_a_control_character_may_be_the_separator(read):
+    content = "".join(f"{time}\x01a\n" for time in range(20_000))
+    assert len(read(content, separator="\x01")) == 20_000
 
 
 def test_reading_stops_at_the_limit_of_events(read, monkeypatch):

@@ -18,6 +18,7 @@ from tf_tpp.reading.memetracker import is_memetracker, memetracker_table
 from tf_tpp.reading.table import Table, show
 
 _BINARY = (b"PK\x03\x04", b"PAR1", b"\x93NUMPY")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 _PICKLE = (
     "this is a pickle, and loading one can run any code, so tf-tpp never does. If you trust it, convert it: "
     "pandas.DataFrame(pandas.read_pickle(FILE)).to_csv('events.csv') for a table, or json.dump for EasyTPP's lists."
@@ -41,8 +42,8 @@ def open_table(
             raise InputError(_PICKLE)
         if str(path) == "-":
             path = spooled(sys.stdin.buffer)
-        elif not path.is_file():  # a pipe; anything else fails here, with the system's own words
-            path = spooled(stack.enter_context(path.open("rb"))) if not path.is_char_device() else path
+        elif path.is_fifo():
+            path = spooled(stack.enter_context(path.open("rb")))
         with path.open("rb") as stream:
             opener: Any = gzip.open if stream.read(2) == b"\x1f\x8b" else open
         with opener(path, "rb") as stream:
@@ -69,7 +70,7 @@ def open_table(
                     head = text.read(1 << 16)
             except (LookupError, UnicodeError):
                 raise InputError(f"{show(encoding)} is not its encoding. Try --encoding cp1252 or utf-16.") from None
-            _refuse_other_content(head)
+            _refuse_other_content(head, separator)
             if is_json(head):
                 yield json_table(open_text, sheet, skip)
             elif is_memetracker(head):
@@ -78,10 +79,8 @@ def open_table(
                 yield delimited_table(open_text, separator, skip, decimal)
 
 
-def _refuse_other_content(head: str) -> None:
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", head)) > len(head) / 20 and not re.search(
-        r"[ -~]{8}.*\n.*[ -~]{8}.*\n\Z", head
-    ):
+def _refuse_other_content(head: str, separator: str | None) -> None:
+    if sum(character != separator for character in _CONTROL.findall(head)) > len(head) / 20:
         raise InputError(
             "this is neither UTF-8 text nor xlsx, Parquet, .npy or gzip. "
             "Save it as CSV or, if it is text in UTF-16, give --encoding utf-16."

@@ -65,8 +65,10 @@ def _find_items(document: Any, key: str | None) -> list[Any]:
     }
     lists = {name: value for name, value in parts.items() if isinstance(value, list)}
     nested = [name for name, value in lists.items() if isinstance(value[0], list | dict)]
-    if len(nested) > 1 or key:
-        raise InputError(f"the events could be under {listing(nested or list(parts))}. Choose one with --sheet.")
+    if len(nested) > 1:
+        raise InputError(f"the events could be under {listing(nested)}. Choose one with --sheet.")
+    if key:
+        raise InputError(f"there is no key {show(key)} for --sheet. The keys are {listing(list(document))}.")
     if nested:
         return lists[nested[0]]
     if len(parts) == 1 and not lists and any(isinstance(v, list | dict) for v in next(iter(parts.values())).values()):
@@ -114,7 +116,7 @@ def _flatten(record: dict[str, Any]) -> dict[str, Any]:
 
 def _text(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip() if value.isascii() else value.strip().encode(errors="replace").decode()  # lone surrogates
+        return value.strip().encode(errors="replace").decode()  # JSON can spell lone surrogates, which Arrow refuses
     return "" if value is None else json.dumps(value)
 
 

@@ -1,5 +1,6 @@
 """`read_events`: from a file's table to `Events`, with an account of every row."""
 
+import gzip
 import os
 import zlib
 from collections.abc import Iterator, Sequence
@@ -119,7 +120,7 @@ def _naming(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}{',' if isinstance(error, RowError) else ':'} {error}") from None
-    except (EOFError, zlib.error) as error:
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{name}: the gzip data are damaged or cut short ({error}). Get the whole file.") from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}. Check the file's name and that it can be read.") from None
