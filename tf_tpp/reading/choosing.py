@@ -3,11 +3,9 @@
 import re
 import unicodedata
 
-import pandas as pd
-
 from tf_tpp.errors import InputError
 from tf_tpp.files import unescape_formula
-from tf_tpp.reading import dates, numbers
+from tf_tpp.reading.kinds import column_kind
 from tf_tpp.reading.table import Table, listing, show
 
 _TIME_NAMES = {"time", "times", "timestamp", "timestamps", "datetime", "t", "ts", "epoch", "unixtime", "eventtime"}
@@ -43,26 +41,6 @@ def find_column(table: Table, wanted: str | int, option: str) -> int:
     known = f"The columns are {listing(names)}" if any(names) else f"Give a position from 1 to {len(names)}"
     hint = "; if the file is not UTF-8, name its --encoding" if "\ufffd" in "".join(names) else ""
     raise InputError(f"there is no column {show(wanted)} for {option}. {known}{hint}.")
-
-
-def column_kind(column: pd.Series) -> str | None:
-    """What most filled cells hold: "stamp" (with a time of day), "day", "clock", "number" or, for text, None."""
-    if column.dtype.kind in "fm":
-        return "number" if column.notna().any() else None
-    text = column.dropna().astype(str)
-    text = text[text != ""]
-    cells = text.iloc[:: len(text) // 40 + 1].tolist()
-    cells = [cell for cell in cells if not numbers.MISSING.fullmatch(cell)]
-    if not cells:
-        return None
-    if text.str.fullmatch(dates.COMPACT).all():
-        return "stamp" if text.str.len().max() > 8 else "day"
-    kinds = ["number" if numbers.is_number(cell) else dates.kind_of(cell) for cell in cells]
-    kind = max(("date", "clock", "number", None), key=kinds.count)
-    if kind != "date":
-        return kind
-    clocks = text.str.replace(r"(^|[^\d:+-])(0?0:00(:00([.,]0+)?)?|12:00(:00)? ?[Aa]\.?[Mm]).*", "", regex=True)
-    return "stamp" if clocks.str.contains(r"\d:\d\d").mean() > 0.1 else "day"
 
 
 def time_columns(table: Table, wanted: str | int | list[str] | None, taken: set[int], gaps: bool) -> list[int]:

@@ -4,9 +4,7 @@ The file is read in blocks. Arrow parses a block in which every line is one full
 `csv` module takes the others, row by row, with their comments, ragged rows and line breaks inside quotes.
 """
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TextIO
@@ -17,36 +15,29 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tf_tpp.errors import InputError
-from tf_tpp.reading.grid import HEAD_ROWS, Layout, filled_width, find_layout, kind_of, sample_of
+from tf_tpp.reading.grid import find_layout
+from tf_tpp.reading.kinds import kind_of
+from tf_tpp.reading.layout import Layout, filled_width
 from tf_tpp.reading.numbers import is_number
+from tf_tpp.reading.splitting import FORMATS, QUOTED, find_separator, split_line, split_lines
 from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, show, table_of
 
 BLOCK = 1 << 21  # characters
-ONE_COLUMN = "\x1f"
-FORMATS = {
-    ONE_COLUMN: "one value a line",
-    "\t": "TSV",
-    ";": "CSV with ;",
-    "|": "CSV with |",
-    ",": "CSV",
-    " ": "whitespace columns",
-}
+_SPELT = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def delimited_table(
     open_text: Callable[[], TextIO], separator: str | None, skip: int | None, decimal: str | None
 ) -> Table:
     with open_text() as stream:
-        lines = head_lines(stream, skip or 0)
+        lines = _head_lines(stream, skip or 0)
     first = (skip or 0) + 1
     if lines and (told := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # Excel's own hint
         separator, lines[0] = separator or told[1], "\n"
-    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator or "", separator) or _find_separator(
-        lines, decimal
-    )
+    separator = _SPELT.get(separator, separator) if separator else find_separator(lines, decimal)
     if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
         raise InputError(f"--separator takes one ASCII character, 'tab' or 'space', not {show(separator)}.")
-    head = _split(lines, first, separator)
+    head = split_lines(lines, first, separator)
     head = head[:-1] if len(lines) == SAMPLE_ROWS else head  # its last row may go on below
     filled = [row for row in head if any(row[1])]
     if len(filled) == 1 and len(cells := list(filter(None, filled[0][1]))) > 3 and all(map(is_number, cells)):
@@ -58,16 +49,16 @@ def delimited_table(
         with open_text() as stream:
             above = islice(iter(stream.readline, ""), layout.first - 1)
             for number, line in enumerate(above, 1):
-                row = number, _cells(line, separator)
+                row = number, split_line(line, separator)
                 if number != layout.header:
                     skipped.add(layout.reason_to_skip(*row) or "title", row)
             yield from _read_blocks(stream, layout, separator, columns, skipped)
 
     format = FORMATS.get(separator, f"CSV with {separator}")
-    return Table(format, layout.names, sample_of(layout, head), batches, skipped)
+    return Table(format, layout.names, layout.sample(head), batches, skipped)
 
 
-def head_lines(stream: TextIO, skip: int = 0) -> list[str]:
+def _head_lines(stream: TextIO, skip: int) -> list[str]:
     lines = iter(lambda: _rest_of_line(stream), "")
     return list(islice(lines, skip, skip + SAMPLE_ROWS))
 
@@ -79,92 +70,6 @@ def _rest_of_line(stream: TextIO) -> str:
     return line
 
 
-def _find_separator(lines: list[str], decimal: str | None) -> str:
-    """Of the separators that give about the most equally wide rows with values, the first that also fits a header."""
-    lines = [line for line in lines if line.strip()]
-    lines = [line for line in lines if not line.startswith("# ")][:HEAD_ROWS] or lines
-    scores, headed = {}, set()
-    for separator in FORMATS:
-        if separator != ONE_COLUMN and separator not in "".join(lines):
-            continue
-        try:
-            rows = [cells for _, cells in _split(lines, 1, separator)]
-        except RowError:
-            rows = [_cells(line, separator) for line in lines]
-        valued = [(len(cells) > 1 or separator == ONE_COLUMN) and any(map(kind_of, cells)) for cells in rows]
-        widths = Counter(len(cells) for cells, ok in zip(rows, valued, strict=True) if ok)
-        if widths:
-            width, regular = widths.most_common(1)[0]
-            scores[separator] = regular + 0.75 * (widths.total() - regular)
-            start = valued.index(True)
-            if start and len(rows[start - 1]) == width:
-                headed.add(separator)
-    if not scores:
-        return ","
-    good = [separator for separator, score in scores.items() if score >= 0.7 * max(scores.values())]
-    for separator in good:
-        if separator in headed - {ONE_COLUMN, " "}:
-            return separator
-    unclear = good[:2] == [ONE_COLUMN, ","] and ONE_COLUMN not in headed and is_number(lines[-1].strip())
-    if unclear and decimal is None:
-        raise InputError(
-            f"lines such as {show(lines[-1].strip())} may hold one number or two columns. "
-            "Give --decimal , for one number, or --separator , for columns."
-        )
-    return good[0]
-
-
-def _cells(line: str, separator: str) -> list[str]:
-    try:
-        return _split([line], 1, separator)[0][1]
-    except RowError:
-        return [line]
-
-
-def _split(lines: list[str], first: int, separator: str, quoting: bool = True) -> list[Row]:
-    """The rows on these lines, of which the first has the number `first`."""
-    if separator == " ":
-        lines = [" ".join(line.split()) + "\n" for line in lines]
-    reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE
-    )
-    rows, done = [], 0
-    try:
-        for cells in reader:
-            if reader.line_num > done + 1 and _swallowed_rows(lines[done : reader.line_num], separator, len(cells)):
-                raise csv.Error
-            rows.append((first + done, [cell.strip() if quoting else _unquote(cell.strip()) for cell in cells] or [""]))
-            done = reader.line_num
-    except csv.Error:
-        if (
-            quoting and separator == "\t"
-        ):  # many programs write TSV without quoting, so that a quote is just a character
-            return _split(lines, first, separator, quoting=False)
-        raise RowError(
-            first + done,
-            f"a quote is never closed, or a cell is over {csv.field_size_limit():,} characters. Correct the row.",
-        ) from None
-    return rows
-
-
-def _swallowed_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Whether a quoted cell that runs over these lines is more likely a stray quote, followed by rows of their own."""
-    least = max(lines[0].count(separator), width - 1)
-    inside = lines[1:] if lines[0].count(separator) >= width - 1 else [line for line in lines if '"' not in line]
-    return any(
-        line.count(separator) >= least and any(kind_of(cell.strip()) for cell in line.split(separator))
-        for line in inside
-    )
-
-
-_QUOTED = r'^"((?:[^"]|"")*)"$'
-
-
-def _unquote(cell: str) -> str:
-    match = re.match(_QUOTED, cell)
-    return match[1].replace('""', '"').strip() if match else cell
-
-
 def _read_blocks(
     stream: TextIO, layout: Layout, separator: str, columns: list[int], skipped: Skipped
 ) -> Iterator[pd.DataFrame]:
@@ -174,12 +79,14 @@ def _read_blocks(
         if len(following) < BLOCK:  # keeps a footer in one piece with the rows above it
             block, following = block + following, ""
         frame = _parse_regular(block, layout, separator, columns)
-        if frame is not None and (following or not layout.is_footer(_cells(block[:-1].rpartition("\n")[2], separator))):
+        if frame is not None and (
+            following or not layout.is_footer(split_line(block[:-1].rpartition("\n")[2], separator))
+        ):
             yield frame.set_axis(pd.RangeIndex(number, number + len(frame)))
             number, block = number + len(frame), following
             continue
         lines = re.findall(r"[^\n]*\n|[^\n]+", block)
-        rows = _split(lines, number, separator)
+        rows = split_lines(lines, number, separator)
         if following:  # the last row may go on in the next block
             start = rows.pop()[0]
             number, following = start, "".join(lines[start - number :]) + following
@@ -231,7 +138,7 @@ def _parse_regular(block: str, layout: Layout, separator: str, columns: list[int
     if separator == "\t":
         for column, text in cells.items():
             if text.str.startswith('"').any():
-                quoted = text.str.match(_QUOTED)
+                quoted = text.str.match(QUOTED)
                 cells[column] = text.mask(quoted, text.str[1:-1].str.replace('""', '"').str.strip())
     time = cells[columns[0]]
     if cells[0].str.startswith(("#", "//", "%", "`")).any() or time.isin(["", layout.names[columns[0]]]).any():

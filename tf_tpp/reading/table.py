@@ -23,25 +23,6 @@ class RowError(InputError):
 
 
 @dataclass
-class Table:
-    """`batches(columns)` yields frames indexed by row number, with those column positions as their labels.
-
-    Cells are stripped text, or typed values where the format has types. Each call starts again from the top.
-    """
-
-    format: str
-    names: list[str]  # "" for a column without a name
-    sample: pd.DataFrame  # the first rows, with every column
-    batches: Callable[[list[int]], Iterator[pd.DataFrame]]
-    skipped: "Skipped" = field(default_factory=lambda: Skipped())
-    defaults: dict[str, str] = field(default_factory=dict)  # the columns that a known layout implies
-    rows: int | None = None  # where the format says so without being read
-
-    def title(self, column: int) -> str:
-        return self.names[column] or str(column + 1)
-
-
-@dataclass
 class Skipped:
     """The lines that were not read as rows of the table."""
 
@@ -62,6 +43,25 @@ class Skipped:
             + (f": {show(' '.join(filter(None, cells)))}." if any(cells) else ".")
             for reason, (number, cells) in self.examples.items()
         ]
+
+
+@dataclass
+class Table:
+    """`batches(columns)` yields frames indexed by row number, with those column positions as their labels.
+
+    Cells are stripped text, or typed values where the format has types. Each call starts again from the top.
+    """
+
+    format: str
+    names: list[str]  # "" for a column without a name
+    sample: pd.DataFrame  # the first rows, with every column
+    batches: Callable[[list[int]], Iterator[pd.DataFrame]]
+    skipped: Skipped = field(default_factory=Skipped)
+    defaults: dict[str, str] = field(default_factory=dict)  # the columns that a known layout implies
+    rows: int | None = None  # where the format says so without being read
+
+    def title(self, column: int) -> str:
+        return self.names[column] or str(column + 1)
 
 
 def frame_of(rows: list[Row], columns: list[int]) -> pd.DataFrame:

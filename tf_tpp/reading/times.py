@@ -8,26 +8,11 @@ import pandas as pd
 
 from tf_tpp.errors import InputError
 from tf_tpp.reading import dates, numbers
-from tf_tpp.reading.choosing import column_kind
+from tf_tpp.reading.kinds import column_kind, decimal_sign
 from tf_tpp.reading.table import RowError, Table, show
 from tf_tpp.timescale import PER_SECOND, in_zone, unix_dates
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
-
-
-def decimal_sign(table: Table, column: int) -> str | None:
-    """The decimal sign that the column's first rows show, or else the table's other columns."""
-    text = [table.sample[c] for c in (column, *table.sample) if table.sample[c].dtype == "str"]
-    if table.sample[column].dtype != "str" or not text[0].str.contains("[.,]").any():
-        return None
-    if sign := numbers.decimal_evidence(text[0]):
-        return sign
-    commas_are_cells = table.format == "CSV" and not text[0].str.contains(",").any()
-    return (
-        "."
-        if commas_are_cells
-        else numbers.decimal_evidence(pd.concat([c for c in text if column_kind(c) == "number"] or text))
-    )
 
 
 class TimeParser:
