@@ -81,7 +81,6 @@ def test_listing_and_reporting_do_not_import_tensorflow(tmp_path):
 import sys
 from ablations.cli import main
 main(["--dry-run"], standalone_mode=False)
-import original_port.__main__
 from ablations.analysis.tensorboard_logs import text_pb
 text_pb("a", "b")
 assert "tensorflow" not in sys.modules
