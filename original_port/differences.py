@@ -9,7 +9,7 @@ DIFFERENCES: tuple[tuple[tuple[str, ...], str], ...] = (
     (GENERATORS, "Generators take `n`, the number of events; `score` is on the last 20% of them."),
     (
         ("generate_nonstationary_renewal", "generate_self_correcting"),
-        "These two generators solve for all events at once, from the same draws, with no loop over events.",
+        "The non-stationary renewal and self-correcting generators solve for all events at once, from the same draws.",
     ),
     (
         ("HAZARD_const", "HAZARD_exp", "HAZARD_pc", "HAZARD_NN", "RNN_PP"),
