@@ -66,8 +66,7 @@ def train(runs: list[Run], source: Source, study: Study, pool: AbstractContextMa
             _report(study, set(runs))
     if left:
         raise click.ClickException(
-            f"{left} runs have no result because of crashes; see {study.folder / 'workers.log'}. "
-            "The same command tries them again."
+            f"{left} runs have no result because of crashes; see {workers.logs}. The same command tries them again."
         )
 
 

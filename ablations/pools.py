@@ -26,6 +26,7 @@ WORKERS_PER_GPU = 2
 class Pool:
     submit: Callable[..., Future]
     capacity: Callable[[], int]  # how many runs to have in flight now
+    logs: str  # where to look when a worker crashes
 
 
 def visible_gpus() -> list[str]:
@@ -94,7 +95,7 @@ def local_pool(devices: list[str], log: Path) -> Iterator[Pool]:
         return next(worker for worker in workers if worker.future is None or worker.future.done()).submit(*call)
 
     try:
-        yield Pool(submit, lambda: len(workers))
+        yield Pool(submit, lambda: len(workers), str(log))
     finally:
         for process in set(multiprocessing.active_children()) - others:
             process.kill()
@@ -127,4 +128,4 @@ def cluster_pool(address: str) -> Iterator[Pool]:
     with client:
         # One run more than there are threads, so that a worker that joins finds work.
         submit = partial(client.get_executor(pure=False).submit, _in_own_process)
-        yield Pool(submit, lambda: sum(client.nthreads().values()) + 1)
+        yield Pool(submit, lambda: sum(client.nthreads().values()) + 1, "the logs of the cluster's workers")

@@ -89,7 +89,9 @@ def check_size(runs: Sequence[Run], source: Source) -> None:
             gaps = source.gaps[source.parts(train_size)[0]]
             if len(gaps) > time_step and np.ptp(gaps) <= 1e-6 * gaps.mean():
                 raise InputError(f"The training gaps of {source.name} are all equal, so there is nothing to model.")
-        training_gaps = len(gaps) if isinstance(source, Recorded) else int(train_size * source.events) - 1
+            training_gaps = len(gaps)
+        else:
+            training_gaps = int(train_size * source.events) - 1
         if training_gaps < time_step + 3:
             raise InputError(
                 f"{source.events:,} events are too few: at train_size {train_size} they give {max(training_gaps, 0)} "

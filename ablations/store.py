@@ -17,6 +17,8 @@ from tf_tpp.files import write_text
 
 FORMAT = 1  # of study.json and the result files
 PROTOCOL = 1  # raise it when a change alters any run's numbers
+LEFTOVERS = f".{'[0-9a-f]' * 32}.partial*"  # what `atomic_path` leaves behind when its process is killed
+OUTPUTS = ("results.csv", "verdicts.csv", "tests.csv", "report.html", "README.md", "figures", "tables", "tensorboard")
 
 Result = dict[str, Any]
 
@@ -68,8 +70,7 @@ class Study:
     def check_folder(self) -> None:
         """Refuse a folder that holds other results, or files of the user's that a study would overwrite."""
         if not (self.folder / "study.json").exists():
-            outputs = ("results.csv", "verdicts.csv", "report.html", "README.md", "figures", "tables", "tensorboard")
-            if taken := [name for name in outputs if (self.folder / name).exists()]:
+            if taken := [name for name in OUTPUTS if (self.folder / name).exists()]:
                 raise InputError(f"{self.folder} is not a study, yet has {taken[0]}. Choose another folder with --out.")
             return
         held = Study.open(self.folder)
@@ -97,14 +98,13 @@ class Study:
             self.check_folder()
             write_text(self.folder / "study.json", json.dumps(self.manifest, indent=2) + "\n")
             (self.folder / "runs").mkdir(exist_ok=True)
-            for leftover in self.folder.rglob(".*.partial*"):
+            for leftover in self.folder.rglob(LEFTOVERS):
                 leftover.unlink()
             yield
 
     def _header(self, run: Run) -> dict[str, Any]:
-        return {"protocol": self.protocol, "data": self.data, "process": run.process, "seed": run.seed} | asdict(
-            run.setting
-        )
+        study = {"protocol": self.protocol, "data": self.data}
+        return study | {"process": run.process, "seed": run.seed} | asdict(run.setting)
 
     def path(self, run: Run) -> Path:
         # Only fields that differ from the default count, so that adding a field to Setting renames nothing.

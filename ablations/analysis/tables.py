@@ -85,7 +85,7 @@ def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
                     "median std_mnll": number(part.std_mnll.fillna(np.inf).median()).replace("inf", "not finite"),
                     "failed runs": str((part.status != "ok").sum()),
                     "runs with a negative hazard": str((part.negative_share > 0).sum()),
-                    "histories with a negative hazard": f"{part.negative_share.mean():.1%}",
+                    "histories with a negative hazard": f"{part.negative_share.mean():.1%}".replace("nan%", "–"),
                     "mean mass": number(part.mass.mean()),
                     "least mass": number(part.mass.min()),
                 }

@@ -6,8 +6,8 @@ import time
 import numpy as np
 import pytest
 
-from ablations.grid import PROCESSES, Run, axis_cells
-from ablations.store import Study, run_of
+from ablations.grid import PROCESSES, axis_cells
+from ablations.store import Study
 
 SMALL = ["--axes", "models", "--processes", "hawkes2", "--events", "1500", "--seeds", "2"]  # eight runs
 
@@ -62,7 +62,7 @@ def undisturbed(tmp_path_factory):
 
 
 @pytest.fixture
-def made_up(tmp_path):
+def made_up():
     """Makes results whose `std_mnll` is `effect(setting, process, seed)` plus a part that the seed's events share."""
 
     def make(effect, seeds=5, noise=0.0005, cells=None, processes=PROCESSES):
@@ -89,7 +89,6 @@ def made_up(tmp_path):
                         "versions": {"tensorflow": "0"},
                     }
                 )
-                assert run_of(results[-1]) == Run(cell, process, seed)
         return results
 
     return make

@@ -9,7 +9,7 @@ from ablations import archive
 from ablations.analysis.figures import view_figure
 from ablations.analysis.results import run_table
 from ablations.analysis.statistics import Interval, judge, paired_differences, t_interval
-from ablations.analysis.tables import summary_cell, to_latex, to_markdown
+from ablations.analysis.tables import summary_cell, to_latex, to_markdown, validity_table
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.verdicts import verdict_table
 from ablations.analysis.views import VIEWS, points
@@ -157,6 +157,11 @@ def test_a_collapsed_run_is_marked_and_does_not_flatten_its_plot(made_up):
     assert [text.get_text() for text in ax.texts] == ["×1"]
     cell = summary_cell(runs[(runs.units == 8) & (runs.process == "hawkes1")], "std_mnll")
     assert (float(cell.split()[0]), cell.split()[-1]) == (pytest.approx(23 / 5, abs=0.05), "†1")
+
+
+def test_a_setting_that_always_diverged_has_no_share_of_negative_hazards(made_up):
+    table = validity_table(run_table(made_up(lambda *_: np.nan, cells=[Setting(activation="relu")])))
+    assert table.loc[0, ["median std_mnll", "histories with a negative hazard"]].tolist() == ["not finite", "–"]
 
 
 def test_table_text_is_escaped():

@@ -22,6 +22,7 @@ from ablations.grid import DEFAULT, Run
 from ablations.sources import Synthetic
 from ablations.store import Study
 from tf_tpp.errors import InputError
+from tf_tpp.files import atomic_path
 
 
 def workers_of(study):
@@ -79,6 +80,7 @@ def test_interruptions_lose_only_the_runs_in_flight(command, undisturbed, tmp_pa
     workers_of(third)[0].kill()
     assert third.finish() == 1
     assert "crashed" in third.stderr
+    assert f"see {tmp_path / 'workers.log'}" in third.stderr
     assert len(third.files()) == 7
 
     last = command(tmp_path, "--workers", "2")
@@ -151,10 +153,20 @@ def test_a_folder_takes_one_study_at_a_time_and_one_kind_of_results(tmp_path):
     assert Study.open(tmp_path) == study
 
 
-def test_a_folder_of_the_users_own_files_is_refused(tmp_path):
-    (tmp_path / "results.csv").write_text("mine")
+@pytest.mark.parametrize("name", ["results.csv", "tests.csv"])
+def test_a_folder_of_the_users_own_files_is_refused(tmp_path, name):
+    (tmp_path / name).write_text("mine")
     assert CliRunner().invoke(main, ["--quick", "--out", str(tmp_path)]).exit_code == 2
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_only_a_studys_own_half_written_files_are_cleared(tmp_path):
+    with atomic_path(tmp_path / "notes.txt") as leftover:
+        leftover.touch()
+    leftover.touch()  # as after a kill
+    (theirs := tmp_path / ".download.partial").touch()
+    with Study(tmp_path, Synthetic(1000).identity).claim():
+        assert (leftover.exists(), theirs.exists()) == (False, True)
 
 
 def test_an_export_overwrites_only_an_earlier_export(undisturbed, tmp_path):
