@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tf_tpp.models import classical, paper
 from tf_tpp.models.base import Fit, Model
+from tf_tpp.models.hawkes_fit import fit_hawkes
 from tf_tpp.models.multiscale import Multiscale
 from tf_tpp.models.multiscale_fit import fit_multiscale
 
@@ -26,5 +27,5 @@ MODELS = {
     "exp": _paper(paper.Exponential),
     "pc": _paper(paper.PiecewiseConstant),
     "poisson": Kind(classical.Poisson, classical.fit_poisson),
-    "hawkes": Kind(classical.Hawkes, classical.fit_hawkes),
+    "hawkes": Kind(classical.Hawkes, fit_hawkes),
 }

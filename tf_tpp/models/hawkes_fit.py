@@ -1,0 +1,127 @@
+"""Fitting a Hawkes process by Newton's method, one exponential term at a time."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize
+
+from tf_tpp.models.base import Fit, basics
+from tf_tpp.models.calendar import Calendar
+from tf_tpp.models.classical import Hawkes, faded, hawkes_hazard
+from tf_tpp.models.steps import START
+from tf_tpp.models.waits import Waits
+
+MAX_TERMS = 4
+MAX_WAITS = 1_000_000
+CANDIDATES = 8  # decays that a new term may start from
+
+
+class Point(NamedTuple):
+    """Parameters, and the total loss there. Derivatives are by the logs of (base, *branching, *decay)."""
+
+    base: float
+    branching: np.ndarray
+    decay: np.ndarray
+    loss: float
+    gradient: np.ndarray
+    hessian: np.ndarray
+    weights: np.ndarray  # (waits,) 1 / intensity where the wait ended in an event, else 0
+    scores: np.ndarray  # (parameters, waits) the derivatives of the log intensity there
+
+
+def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
+    """Adds terms for as long as the Bayesian information criterion improves."""
+    shared = basics(fit.waits, fit.mark_count)
+    likelihood = Likelihood(fit.waits, shared["unit"])
+    best, price = likelihood.at(1.0, np.zeros(0), np.zeros(0)), np.log(likelihood.events)
+    for terms in range(MAX_TERMS):
+        decay, promise = likelihood.next_term(best)
+        if terms and promise < price / 4:
+            break
+        share = 0.1 if terms else 0.5
+        branching = np.append(best.branching * (1 - share), share)
+        larger = likelihood.maximum(best.base * (1 - share), branching, np.append(best.decay, decay))
+        if terms and best.loss - larger.loss < price:
+            break
+        best = larger
+    order = np.argsort(best.decay)
+    facts = {"events_used": likelihood.events} if fit.waits.counted.sum() > MAX_WAITS else {}
+    return Hawkes(best.base, best.branching[order], best.decay[order], **shared), facts
+
+
+class Likelihood:
+    """Of the first `MAX_WAITS` counted waits, with time measured in `unit`."""
+
+    def __init__(self, waits: Waits, unit: float) -> None:
+        stop = int(np.flatnonzero(waits.counted)[:MAX_WAITS][-1]) + 1
+        self.steps, self.lengths = waits.steps(Calendar(), 0, stop), np.nan_to_num(waits.length[:stop]) / unit
+        counted, self.observed = waits.counted[:stop], waits.observed[:stop].astype(float)
+        self.opened = (self.steps.marks != START).astype(float)  # whether an event opened the wait
+        self.events, self.exposure = max(int(self.observed.sum()), 2), self.lengths @ counted
+        # What fades in the counted waits is what they begin with, less what they end with; most of that cancels.
+        self.born, self.balance = self.opened @ counted, np.append((counted * self.opened)[1:], 0) - counted
+        # A slower decay than the longest record can show mimics a trend, with a branching that means nothing.
+        self.slowest = 1 / np.add.reduceat(self.lengths, self.steps.firsts).max()
+        fastest = max(1 / np.quantile(self.lengths[counted], 0.005), 4 * self.slowest)
+        self.candidates = np.geomspace(max(min(0.003, fastest / 100), 2 * self.slowest), fastest, CANDIDATES)
+
+    def _moments(self, decay: np.ndarray, derivatives: bool) -> list[np.ndarray]:
+        """At the end of each wait, Σ x^k exp(−x) over the earlier events, x = decay × age; k = 0, or 0 to 2."""
+        x, none = decay[:, None] * self.lengths, np.zeros((len(decay), len(self.steps.firsts)))
+        kept = faded(x)
+        moments = [self.steps.recur(kept, kept * self.opened, none)]
+        if derivatives:
+            aged = x * moments[0]
+            moments.append(self.steps.recur(kept, aged, none))
+            moments.append(self.steps.recur(kept, x * (2 * moments[1] - aged), none))
+        return moments
+
+    def at(self, base: float, branching: np.ndarray, decay: np.ndarray) -> Point:
+        # By log decay, the derivative of the moment m_k is k m_k − m_(k+1).
+        m0, m1, m2 = self._moments(decay, derivatives=True)
+        f0, f1, f2 = (moment @ self.balance for moment in (m0, m1, m2))
+        born, peak = self.born + f0, branching * decay
+        intensity, cumulative = hawkes_hazard(base, branching, decay, m0, born[:, None], self.exposure)
+        weights = self.observed / intensity
+        scores = np.concatenate([np.full((1, len(weights)), base), peak[:, None] * m0, peak[:, None] * (m0 - m1)])
+        scores *= weights
+        gradient = np.concatenate([[base * self.exposure], branching * born, -branching * f1]) - scores.sum(axis=1)
+        by_level, by_decay = np.split(gradient, [1 + len(decay)])
+        bend = branching * (f2 - f1) - peak * (m0 @ weights - 3 * (m1 @ weights) + m2 @ weights)
+        mixed = np.diag(np.append(0, by_decay), len(decay))
+        hessian = scores @ scores.T + np.diag(np.append(by_level, bend)) + mixed + mixed.T
+        loss = float(cumulative[0] - self.observed @ np.log(intensity))
+        return Point(base, branching, decay, loss, gradient, hessian, weights, scores)
+
+    def next_term(self, point: Point) -> tuple[float, float]:
+        """The candidate decay whose term promises to lower the loss most, and by how much, by the score test."""
+        inverse, promises = np.linalg.pinv(point.scores @ point.scores.T, 1e-10, hermitian=True), []
+        for decay in self.candidates:
+            [[m0]] = self._moments(np.array([decay]), derivatives=False)
+            score = decay * m0 * point.weights
+            overlap, size = point.scores @ score, score @ score
+            slope = score.sum() - self.born - m0 @ self.balance + overlap @ inverse @ point.gradient
+            promises.append(slope * abs(slope) / (2 * max(size - overlap @ inverse @ overlap, 1e-9 * size, 1e-300)))
+        return self.candidates[np.argmax(promises)], max(promises)
+
+    def maximum(self, base: float, branching: np.ndarray, decay: np.ndarray) -> Point:
+        """The nearest maximum, sought over the logs of the base, the branchings and each decay less the slowest."""
+        floor = np.append(np.zeros(1 + len(decay)), np.full(len(decay), self.slowest))
+
+        @lru_cache(2)
+        def evaluate(*x: float) -> tuple[Point, np.ndarray, np.ndarray]:
+            values = floor + np.exp(x)
+            point, chain = self.at(values[0], *np.split(values[1:], 2)), np.exp(x) / values
+            hessian = np.outer(chain, chain) * point.hessian + np.diag(point.gradient * chain * (1 - chain))
+            return point, chain * point.gradient, hessian
+
+        found = optimize.minimize(
+            lambda x: evaluate(*x)[0].loss,
+            np.log(np.maximum(np.concatenate([[base], branching, decay]) - floor, 1e-12)),
+            method="trust-exact",
+            jac=lambda x: evaluate(*x)[1],
+            hess=lambda x: evaluate(*x)[2],
+            options={"gtol": 0.001 * np.sqrt(self.events), "max_trust_radius": 4, "maxiter": 100},
+        )
+        return evaluate(*found.x)[0]
