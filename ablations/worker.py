@@ -11,16 +11,7 @@ from typing import Any
 
 from ablations.grid import Run
 from ablations.sources import Source
-
-# One thread: a process per core is faster than threads, and the numbers do not depend on the number of cores.
-ENVIRONMENT = {
-    "TF_NUM_INTRAOP_THREADS": "1",
-    "TF_NUM_INTEROP_THREADS": "1",
-    "OMP_NUM_THREADS": "1",
-    "TF_CPP_MIN_LOG_LEVEL": "3",
-    "TF_FORCE_GPU_ALLOW_GROWTH": "true",
-    "KERAS_BACKEND": "tensorflow",
-}
+from original_port import startup
 
 
 def processor_name() -> str:
@@ -33,7 +24,9 @@ def processor_name() -> str:
 @cache
 def start_tensorflow() -> dict[str, Any]:
     """Set TensorFlow up for repeatable runs, and say what they run on."""
-    os.environ.update(ENVIRONMENT)
+    # One thread, whatever the environment says, so that the numbers do not depend on the number of cores.
+    os.environ.update(startup.ONE_THREAD | {"OMP_NUM_THREADS": "1"})
+    startup.start_tensorflow(quiet=False)  # the workers' log should say why a GPU is not used
     import tensorflow as tf
 
     tf.config.experimental.enable_op_determinism()

@@ -1,6 +1,5 @@
 """`python -m original_port`: the notebook's two demos, and a page that sets the notebook beside the port."""
 
-import os
 from pathlib import Path
 
 import click
@@ -8,6 +7,7 @@ import numpy as np
 
 from original_port.diff import NotebookError, diff_page
 from original_port.generators import N_EVENTS, PROCESSES
+from original_port.startup import start_tensorflow
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -21,9 +21,7 @@ def add_demo(name: str, summary: str) -> None:
     @click.option("--events", type=click.IntRange(100, 2_000_000), default=N_EVENTS, show_default=True)
     @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=1, show_default=True)
     def run(process: str | None, events: int, seed: int) -> None:
-        # Batches of 256 rows are too small to gain from threads.
-        quiet_and_single = {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
-        os.environ.update(quiet_and_single | dict(os.environ))
+        start_tensorflow()
         from original_port import demos
 
         for chosen in [process] if process else PROCESSES:
@@ -50,7 +48,7 @@ def diff(notebook: Path, output: Path) -> None:
         partial.replace(output)
     except (NotebookError, OSError) as error:
         partial.unlink(missing_ok=True)
-        raise click.UsageError(str(error)) from error
+        raise click.UsageError(str(error).replace(partial.name, output.name)) from error
     click.echo(f"Wrote {output}")
 
 

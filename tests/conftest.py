@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-os.environ.setdefault("TF_NUM_INTEROP_THREADS", "1")
+from original_port.startup import DEFAULTS
+
+os.environ.update(DEFAULTS | dict(os.environ))
 
 
 @pytest.fixture(scope="session")

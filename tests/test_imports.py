@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = ["original_port", "tf_tpp", "ablations", "benchmarks"]
 STAGES = [  # of tf_tpp; a module may load those of its own stage and of earlier ones
-    ["errors", "limits", "files", "progress"],
+    ["errors", "limits", "files", "progress", "intervals"],
     ["timescale", "ticks", "durations", "columns", "events"],
     ["reading"],
     ["results", "window_encoders", "models", "rows"],

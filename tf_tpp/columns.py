@@ -2,7 +2,7 @@
 
 import sys
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ def flatten(times: Any, time: str | None, marks: Any, sequences: Any) -> tuple[p
     if isinstance(times, pd.DataFrame):
         marks, sequences = (_column(times, c) if isinstance(c, str | int) else c for c in (marks, sequences))
         times = _column(times, _only_time_column(times) if time is None else time)
-    if not hasattr(times, "__len__") or isinstance(times, str | Mapping) or getattr(times, "ndim", 1) == 0:
+    if not hasattr(times, "__len__") or isinstance(times, str | Mapping | Set) or getattr(times, "ndim", 1) == 0:
         raise InputError(
             f"Events takes an array of times, a list of such arrays or a DataFrame, not a {type(times).__name__}. "
             "For a file, use tf_tpp.read_events."

@@ -2,6 +2,7 @@
 
 import math
 import re
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
@@ -26,7 +27,8 @@ def to_duration(value: Any, unit: str, what: str) -> float:
     """A number, a timedelta, or text such as '7D' or '90 minutes', in the working `unit` of some events."""
     number, factor = math.nan, None
     if isinstance(value, timedelta | np.timedelta64):
-        number, factor = pd.Timedelta(value).total_seconds(), 1.0
+        with suppress(ValueError):  # months and years have no one length
+            number, factor = pd.Timedelta(value).total_seconds(), 1.0
     elif isinstance(value, int | float | np.number):
         number = float(value)
     elif (match := WRITTEN.fullmatch(str(value))) and match[2] != "M":  # a month has no one length

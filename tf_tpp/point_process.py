@@ -17,7 +17,7 @@ from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.models.classical import Hawkes, Poisson
 from tf_tpp.models.distribution import Distribution
-from tf_tpp.models.options import FitOptions
+from tf_tpp.models.options import FitOptions, require_seed
 from tf_tpp.models.present import Present
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.models.waits import Waits
@@ -208,7 +208,9 @@ class PointProcess:
         return simulation.new_events(self._distribution, self._vocabulary, n, sequences, start, self._rng(seed))
 
     def _rng(self, seed: int | None) -> np.random.Generator:
-        return np.random.default_rng(FitOptions(self.options.seed if seed is None else seed).seed)
+        seed = self.options.seed if seed is None else seed
+        require_seed(seed)
+        return np.random.default_rng(seed)
 
     def fitted_share(self, events: Any) -> float:
         """The share of the scored events that the model was fitted on: 1 for its training events, 0 for new ones.

@@ -7,8 +7,7 @@ import tensorflow as tf
 
 from original_port.rnn import RNN_PP
 from original_port.standardise import StandardisingLayer
-
-KINDS = ("gru", "lstm", "mlp", "linear")
+from tf_tpp.models import ENCODERS
 
 
 @keras.saving.register_keras_serializable(package="tf_tpp")
@@ -20,8 +19,8 @@ class WindowEncoder(StandardisingLayer):
 
     def __init__(self, kind: str, units: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if kind not in KINDS:
-            raise ValueError(f"Expected kind to be one of {KINDS}. Received: {kind!r}")
+        if kind not in ENCODERS[1:]:
+            raise ValueError(f"Expected kind to be one of {ENCODERS[1:]}. Received: {kind!r}")
         self.kind, self.units = kind, units
 
     def build(self, input_shape: tuple[int | None, ...]) -> None:
@@ -45,5 +44,5 @@ class WindowEncoder(StandardisingLayer):
 
 
 def window_encoder(kind: str, units: int, time_step: int) -> StandardisingLayer:
-    """The encoder of that name: 'rnn', which is the paper's, or one of `KINDS`."""
+    """The one of `ENCODERS` with that name."""
     return RNN_PP(units, time_step) if kind == "rnn" else WindowEncoder(kind, units)

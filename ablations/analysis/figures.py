@@ -11,9 +11,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from ablations.analysis.results import processes_of
-from ablations.analysis.statistics import t_interval
 from ablations.analysis.views import View, series_of
 from ablations.grid import MODELS
+from tf_tpp.intervals import t_interval
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a file's name may hold a $

@@ -4,9 +4,10 @@ import pandas as pd
 
 from ablations.analysis.claims import CLAIMS
 from ablations.analysis.results import processes_of
-from ablations.analysis.statistics import CONTRADICTED, MARGIN, NOT_TESTED, SUPPORTED, UNRESOLVED
+from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, UNRESOLVED
 from ablations.analysis.tables import number
 from ablations.grid import AXES, DEFAULT, Setting
+from tf_tpp.intervals import MARGIN
 
 HEADINGS = {SUPPORTED: "Supported", CONTRADICTED: "Contradicted", UNRESOLVED: "Unresolved", NOT_TESTED: "Not tested"}
 

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 
 from ablations.analysis import figures, tables
 from ablations.analysis.findings import findings
-from ablations.analysis.statistics import MARGIN
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.verdicts import evidence_table, verdict_table
 from ablations.analysis.views import VIEWS, points
@@ -20,6 +19,7 @@ from ablations.archive import PUBLISHED
 from ablations.grid import AXES, FULL_SIZE, plan
 from ablations.store import Study, describe_data, run_of
 from tf_tpp.files import atomic_path, write_csv, write_text
+from tf_tpp.intervals import MARGIN
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("ablations.analysis"),

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ablations.analysis.results import processes_of
-from ablations.analysis.statistics import t_interval
 from ablations.analysis.views import series_of
 from ablations.grid import DEFAULT
+from tf_tpp.intervals import t_interval
 
 MARKS = "† counts collapsed runs, which stay in the mean; ‡ counts runs with no finite score."
 

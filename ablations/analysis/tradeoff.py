@@ -5,8 +5,9 @@ import pandas as pd
 
 from ablations.analysis.claims import Comparison
 from ablations.analysis.results import processes_of, score_grids
-from ablations.analysis.statistics import MARGIN, SUPPORTED, t_interval
+from ablations.analysis.statistics import SUPPORTED
 from ablations.analysis.verdicts import gather
+from tf_tpp.intervals import MARGIN, t_interval
 
 
 def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:

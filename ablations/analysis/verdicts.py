@@ -9,18 +9,9 @@ import pandas as pd
 
 from ablations.analysis.claims import CLAIMS, Claim, Comparison
 from ablations.analysis.results import score_grids
-from ablations.analysis.statistics import (
-    CONTRADICTED,
-    MARGIN,
-    NOT_TESTED,
-    SUPPORTED,
-    UNRESOLVED,
-    Interval,
-    judge,
-    paired_differences,
-    t_interval,
-)
+from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, UNRESOLVED, judge, paired_differences
 from ablations.grid import CLAIM_SEEDS, FULL_SIZE, Setting
+from tf_tpp.intervals import MARGIN, Interval, t_interval
 
 Grids = Mapping[Setting, pd.DataFrame]
 

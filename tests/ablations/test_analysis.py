@@ -8,13 +8,14 @@ import scipy.stats
 from ablations import archive
 from ablations.analysis.figures import view_figure
 from ablations.analysis.results import run_table
-from ablations.analysis.statistics import Interval, judge, paired_differences, t_interval
+from ablations.analysis.statistics import judge, paired_differences
 from ablations.analysis.tables import summary_cell, to_latex, to_markdown, validity_table
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.verdicts import verdict_table
 from ablations.analysis.views import VIEWS, points
 from ablations.grid import CLAIM_CELLS, FULL_SIZE, Setting, axis_cells, plan, product_cells
 from ablations.store import Study, run_of
+from tf_tpp.intervals import Interval, t_interval
 
 VIEW = {view.name: view for view in VIEWS}
 

@@ -261,6 +261,11 @@ def test_faults_name_the_file_the_row_and_the_fix(read, content, options, messag
         read(content, **options)
 
 
+@pytest.mark.parametrize("encoding", [None, "utf-8", "UTF8"])
+def test_a_byte_order_mark_does_not_hide_the_first_time(read, encoding):
+    assert read("1\n2\n4\n".encode("utf-8-sig"), encoding=encoding).times.tolist() == [1, 2, 4]
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_by_name(read, encoding):
     assert read("time,kind\n1,é\n".encode(encoding), mark="kind", encoding=encoding).mark_names == ("é",)

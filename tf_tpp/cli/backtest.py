@@ -6,10 +6,20 @@ from typing import Any
 import click
 
 import tf_tpp
-from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
-from tf_tpp.cli.forecast import COUNTS
-from tf_tpp.cli.inputs import OUTPUT, about, horizon_option, model_option, paths_option, read, start_tensorflow
-from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option
+from original_port.startup import start_tensorflow
+from tf_tpp.cli.display import COUNTS, check_outputs, print_table, spell_time, write_outputs
+from tf_tpp.cli.inputs import about, read
+from tf_tpp.cli.options import (
+    OUTPUT,
+    file_argument,
+    horizon_option,
+    json_option,
+    model_option,
+    paths_option,
+    reading_options,
+    seed_option,
+    table_option,
+)
 from tf_tpp.cli.output import print_json
 
 
@@ -19,7 +29,7 @@ from tf_tpp.cli.output import print_json
 @model_option
 @click.option("--folds", type=click.IntRange(1), metavar="N", help="How many horizons to replay.  [default: up to 5]")
 @paths_option
-@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
+@table_option
 @click.option("--plot", type=OUTPUT, metavar="OUT.png", help="Draw the forecasts and the actual counts there.")
 @json_option
 @seed_option
@@ -36,7 +46,7 @@ def backtest(
     write_outputs(result, output, plot)
     if as_json:
         facts = {name: getattr(result, name) for name in ("coverage", "mae", "naive_mae", "verdict")}
-        return print_json(facts | {"forecasts": result.table.to_dict("records")})
+        return print_json(facts | {"forecasts": result.table})
     columns = {"start": spell_time} | ({"sequence": "{}"} if len(events.sequence_names) > 1 else {})
     outcome = {"actual": "{:,}", "covered": lambda covered: "yes" if covered else "no", "previous": "{:,}"}
     print_table(result.table, columns | COUNTS | outcome)

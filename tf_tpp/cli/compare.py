@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 import tf_tpp
+from original_port.startup import start_tensorflow
 from tf_tpp.cli.display import check_outputs, print_table, write_outputs
-from tf_tpp.cli.inputs import OUTPUT, about, read, start_tensorflow
-from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option
+from tf_tpp.cli.inputs import about, read
+from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option, table_option
 from tf_tpp.cli.output import print_json, print_notices
 from tf_tpp.models import MODEL_NAMES
 
@@ -32,7 +33,7 @@ COLUMNS = {
 @click.option("--split", type=click.Choice(["time", "sequence"]), help="What the first 80% are the first of.")
 @click.option("--validation", type=click.Path(path_type=Path), metavar="FILE", help="With --test: events to stop by.")
 @click.option("--test", type=click.Path(path_type=Path), metavar="FILE", help="Fit on all of FILE and score these.")
-@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
+@table_option
 @json_option
 @seed_option
 @reading_options

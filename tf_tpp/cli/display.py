@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_ROWS = 30
+COUNTS = {"mean_count": "{:,.1f}", "low_count": "{:,}", "median_count": "{:,}", "high_count": "{:,}"}
 PICTURES = (".png", ".pdf", ".svg")
 OTHER_TABLES = (".json", ".jsonl", ".npy", ".parquet", ".xls", ".xlsx")
 

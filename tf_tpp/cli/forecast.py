@@ -5,12 +5,20 @@ from typing import Any
 
 import click
 
-from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
-from tf_tpp.cli.inputs import OUTPUT, about, horizon_option, load_and_read, model_and_file, now_option, paths_option
-from tf_tpp.cli.options import json_option, reading_options, seed_option
+from tf_tpp.cli.display import COUNTS, check_outputs, print_table, spell_time, write_outputs
+from tf_tpp.cli.inputs import about, load_and_read
+from tf_tpp.cli.options import (
+    OUTPUT,
+    horizon_option,
+    json_option,
+    model_and_file,
+    now_option,
+    paths_option,
+    reading_options,
+    seed_option,
+)
 from tf_tpp.cli.output import print_json, print_notices
 
-COUNTS = {"mean_count": "{:,.1f}", "low_count": "{:,}", "median_count": "{:,}", "high_count": "{:,}"}
 LABELS: dict[str, dict[str, Any]] = {
     "sequence": {"sequence": "{}"},
     "period": {"period": "{}", "start": spell_time},
@@ -56,11 +64,11 @@ def forecast(
             "notes": result.notes,
         }
         facts |= {
-            "forecasts": result.counts("sequence").to_dict("records"),
+            "forecasts": result.counts("sequence"),
             "total": result.counts().to_dict("records")[0],
         }
         finer = (by for by in result.breakdowns if {"period", "mark"} & set(by))
-        return print_json(facts | {f"by_{'_'.join(by)}": result.counts(*by).to_dict("records") for by in finer})
+        return print_json(facts | {f"by_{'_'.join(by)}": result.counts(*by) for by in finer})
     if result.shared_now is not None:
         click.echo(f"From {spell_time(events.from_time(result.shared_now))}.")
     click.echo(result)

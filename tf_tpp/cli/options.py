@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from tf_tpp.models import MODEL_NAMES
+
 Command = Callable[..., Any]
 
 file_argument = click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
@@ -14,6 +16,17 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="Of every random draw.  [default: 0]"
 )
+model_option = click.option(
+    "--model", default="multiscale", metavar="NAME", help=f"One of {', '.join(MODEL_NAMES)}; the first by default."
+)
+now_option = click.option("--now", metavar="TIME", help="Look ahead from here.  [default: --end, or the last event]")
+after_option = click.option("--after", metavar="TIME", help="Judge only later events; earlier ones are their history.")
+horizon_option = click.option("--horizon", required=True, metavar="H", help="Such as 7D or 12h, or a plain number.")
+paths_option = click.option(
+    "--paths", type=click.IntRange(1), metavar="N", help="Futures to simulate.  [default: 1000]"
+)
+OUTPUT = click.Path(path_type=Path)
+table_option = click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
 
 _READING: dict[str, dict[str, Any]] = {
     "time": {"metavar": "COL[,COL]", "help": "The column of times, by name or by position from 1; or DATE,TIME."},
@@ -34,6 +47,14 @@ _READING: dict[str, dict[str, Any]] = {
     "sheet": {"metavar": "NAME", "help": "The sheet of a workbook, or the key of the list in a JSON object."},
     "skip": {"metavar": "N", "type": click.IntRange(0), "help": "Ignore the first N lines."},
 }
+
+
+def model_and_file(command: Command) -> Command:
+    """The arguments MODEL and FILE, for `load_and_read`."""
+    forget = click.option("--forget", is_flag=True, help="Do not use the reading options that the model remembers.")
+    return click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))(
+        file_argument(forget(command))
+    )
 
 
 def reading_options(command: Command) -> Command:

@@ -7,15 +7,22 @@ from typing import Any
 import click
 
 from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
-from tf_tpp.cli.inputs import OUTPUT, about, load_and_read, model_and_file, now_option
-from tf_tpp.cli.options import json_option, reading_options, seed_option
+from tf_tpp.cli.inputs import about, load_and_read
+from tf_tpp.cli.options import (
+    json_option,
+    model_and_file,
+    now_option,
+    reading_options,
+    seed_option,
+    table_option,
+)
 from tf_tpp.cli.output import print_json, print_notices
 
 
 @click.command()
 @model_and_file
 @now_option
-@click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write the table there.")
+@table_option
 @json_option
 @seed_option
 @reading_options
@@ -32,10 +39,9 @@ def predict(model_file: Path, file: Path, now: str | None, output: Path | None, 
     table, wait = result.to_frame(), partial(spell_duration, unit=events.unit)
     chances = () if result.mark_probabilities is None else result.mark_probabilities
     if as_json:
-        rows = table.to_dict("records")
-        for row, own in zip(rows, chances, strict=False):
-            row["mark_probabilities"] = dict(zip(result.mark_names, own.tolist(), strict=True))
-        return print_json({"unit": events.unit, "predictions": rows, "notes": result.notes})
+        if result.mark_names:
+            table["mark_probabilities"] = [dict(zip(result.mark_names, own.tolist(), strict=True)) for own in chances]
+        return print_json({"unit": events.unit, "predictions": table, "notes": result.notes})
     if len(table) > 1:
         waits = dict.fromkeys(["median_wait", "low_wait", "high_wait"], wait)
         return print_table(

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
-from tf_tpp.cli.inputs import OUTPUT, about, after_option, load_and_read, model_and_file
-from tf_tpp.cli.options import json_option, reading_options, seed_option
+from tf_tpp.cli.inputs import about, load_and_read
+from tf_tpp.cli.options import OUTPUT, after_option, json_option, model_and_file, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from tf_tpp.cli.display import check_outputs
-from tf_tpp.cli.inputs import OUTPUT, load
-from tf_tpp.cli.options import json_option, seed_option
+from tf_tpp.cli.inputs import load
+from tf_tpp.cli.options import OUTPUT, json_option, seed_option
 from tf_tpp.cli.output import print_json, print_notices
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_csv

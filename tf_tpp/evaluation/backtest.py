@@ -11,7 +11,7 @@ from tf_tpp.durations import spell_duration, to_duration
 from tf_tpp.errors import InputError
 from tf_tpp.events import Events
 from tf_tpp.limits import MAX_FOLDS
-from tf_tpp.models.scoring import IMPROPER
+from tf_tpp.models.scoring import LostMass
 from tf_tpp.point_process import PointProcess, as_events
 from tf_tpp.progress import progress_bar
 
@@ -140,8 +140,8 @@ def backtest(
         forecast = process.fit(past, progress=progress).forecast(
             past.select(watched), length, paths=paths, seed=seed + fold
         )
-        caveat = next((note for note in forecast.notes if note.startswith(IMPROPER)), caveat)
-        actual, previous = (_counts(events, *span, last)[begun[watched]] for span in ((now, later), (earlier, now)))
+        caveat = next((note for note in forecast.notes if isinstance(note, LostMass)), caveat)
+        actual, previous = (_counts(events, *part, last)[begun[watched]] for part in ((now, later), (earlier, now)))
         table = forecast.counts("sequence").assign(actual=actual, previous=previous)
         table.insert(0, "fold", fold + 1)
         parts.append(table.assign(covered=table.actual.between(table.low_count, table.high_count)))

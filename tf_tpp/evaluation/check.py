@@ -33,6 +33,12 @@ def rescaled_waits(score: Score) -> np.ndarray:
     return score.residual + np.bincount(following, score.censored, score.events + 1)[:-1]
 
 
+def ks_test(score: Score) -> tuple[float, float]:
+    """The distance of the rescaled waits from unit exponentials, and its p-value."""
+    result = stats.ks_1samp(rescaled_waits(score), stats.expon.cdf)
+    return float(result.statistic), float(result.pvalue)
+
+
 @dataclass(frozen=True, repr=False)
 class Check:
     """How well a model describes the timing of some events. It prints as its verdict.
@@ -111,7 +117,6 @@ def check(model: "PointProcess", events: Events) -> Check:
     if (n := score.events) < MIN_EVENTS:
         raise InputError(f"A check needs {MIN_EVENTS} or more events with a known wait before them; there are {n}.")
     residuals = rescaled_waits(score)
-    ks = stats.ks_1samp(residuals, stats.expon.cdf)
     ranks, lags = stats.rankdata(residuals) - (n + 1) / 2, np.arange(1, min(MAX_LAG, n // 5) + 1)
     autocorrelation = np.array([ranks[lag:] @ ranks[:-lag] for lag in lags]) / (ranks @ ranks or 1)
     dependence_p = stats.chi2.sf(n * (n + 2) * np.sum(autocorrelation**2 / (n - lags)), len(lags))
@@ -120,8 +125,7 @@ def check(model: "PointProcess", events: Events) -> Check:
         model,
         score,
         residuals,
-        float(ks.statistic),
-        float(ks.pvalue),
+        *ks_test(score),
         autocorrelation,
         float(dependence_p),
         float(coverage),

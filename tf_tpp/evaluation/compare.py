@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from tf_tpp.errors import InputError
-from tf_tpp.evaluation.check import rescaled_waits
+from tf_tpp.evaluation.check import ks_test
+from tf_tpp.intervals import MARGIN, t_interval
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.point_process import PointProcess, as_events
 from tf_tpp.progress import progress_bar
@@ -18,7 +18,6 @@ from tf_tpp.results import Score
 
 CLASSICAL = ("poisson", "hawkes")
 BLOCKS = 20
-MARGIN = 0.01  # nats per event: a smaller difference does not matter
 OPEN_ENDS = (
     "These sequences are short and have no declared end, so waits still open at the split were left out of training. "
     "If all were watched over the same period, declare it with --start and --end."
@@ -30,7 +29,7 @@ def paired_interval(differences: np.ndarray) -> tuple[float, float]:
     blocks = np.array_split(differences, min(BLOCKS, len(differences)))
     if len(blocks) < 2 or not np.isfinite(differences).all():
         return math.nan, math.nan
-    half_width = stats.t.ppf(0.975, len(blocks) - 1) * stats.sem([block.mean() for block in blocks])
+    half_width = t_interval([block.mean() for block in blocks]).half_width
     return differences.mean() - half_width, differences.mean() + half_width
 
 
@@ -130,7 +129,7 @@ def compare(
             "gain": poisson - score.nll,
             "mae": score.mae,
             "coverage": score.coverage,
-            "ks_p": stats.ks_1samp(rescaled_waits(score), stats.expon.cdf).pvalue,
+            "ks_p": ks_test(score)[1],
             "seconds": fitted[name].summary()["seconds"],
             "note": " ".join(score.notes),
         }

@@ -2,3 +2,4 @@
 
 PAPER_MODELS = ("nn", "const", "exp", "pc")
 MODEL_NAMES = ("multiscale", *PAPER_MODELS, "poisson", "hawkes")
+ENCODERS = ("rnn", "gru", "lstm", "mlp", "linear")  # of the paper's models; the first is its own

@@ -13,7 +13,7 @@ from tf_tpp.models.options import FitOptions
 from tf_tpp.models.steps import START, Steps
 from tf_tpp.models.waits import Waits
 
-CHUNK = 4096  # waits handled at once: few enough to stay in the processor's cache
+CHUNK = 4000  # waits handled at once: they stay in the processor's cache, where rows of 2^k numbers would collide
 ANY_MARK = -2
 
 
@@ -25,7 +25,7 @@ class Histories(NamedTuple):
     unit: np.ndarray  # (waits,) the busy time that the hazard calls 1
 
     def take(self, rows: np.ndarray) -> "Histories":
-        return Histories(*(part.take(rows, axis=0) for part in self))
+        return Histories(*(part[rows] for part in self))
 
     @staticmethod
     def join(parts: Sequence["Histories"]) -> "Histories":

@@ -54,7 +54,7 @@ class Multiscale(Model):
 
     def advance(self, steps: Steps, state: np.ndarray) -> tuple[Histories, np.ndarray]:
         features, marks, unit, state = self.history.advance(steps, state)
-        return Histories(np.ascontiguousarray(features.T), np.ascontiguousarray(marks.T), unit), state
+        return Histories(features.T, marks.T, unit), state
 
     def before_simulation(self, state: np.ndarray) -> np.ndarray:
         """A simulated burst is no evidence that the world has sped up. Taken as such, it would feed on itself."""

@@ -61,7 +61,9 @@ class Design:
 
     @classmethod
     def of(cls, waits: Waits, fit: Fit, periods: list[int], dated: bool, most: int) -> "Design":
-        shared, counted = basics(waits, fit.mark_count), waits.counted
+        # Trials rank the marks as the final run does, so that one graph serves them all.
+        shared = basics(waits, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
+        counted = waits.counted
         speeds = Calendar().speeds
         if dated:
             found = find_calendar(waits.clock[counted], waits.length[counted], waits.observed[counted])
@@ -127,18 +129,17 @@ class _Runs:
 
     def __init__(self, fit: Fit, plan: Plan, monitor: Monitor) -> None:
         self.fit, self.plan, self.monitor = fit, plan, monitor
-        self.trainers: dict[tuple[int, bytes, bytes], Trainer] = {}
+        self.trainers: dict[int, Trainer] = {}  # by the number of features
 
     def decay(self, prior: float, waits: int) -> float:
         return float(prior / waits * np.sqrt(self.plan.batch / 256))
 
     def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
         design = design.wary() if choice.wary else design
-        # What the graph holds as constants. Without marks, it is the same for the trials and the final run.
-        key = design.model.feature_count, design.model.named.tobytes(), design.model.mark_frequencies.tobytes()
-        if key not in self.trainers:
+        if (key := design.model.feature_count) not in self.trainers:
             model = design.with_networks(1)
-            self.trainers[key] = Trainer(model, model.networks[0].decay_shares(), self.plan.batch, self.monitor)
+            shares = model.networks[0].decay_shares()
+            self.trainers[key] = Trainer(model, shares, self.plan.batch, self.monitor)
         trainer, rng = self.trainers[key], np.random.default_rng([self.fit.options.seed, member])
         ended = design.rows.tau[design.rows.marks != START]
         waits = (ended if len(ended) else design.rows.tau)[:: -(-len(design.rows.tau) // 50_000)].astype(np.float64)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tf_tpp.errors import InputError
-from tf_tpp.window_encoders import KINDS
+from tf_tpp.models import ENCODERS
 
 TUNABLE = ("steps", "learning_rate", "calendar", "encoder", "time_step")
 
@@ -26,15 +26,15 @@ class FitOptions:
     log_dir: str | Path | None = None
 
     def __post_init__(self) -> None:
-        require_count("The seed", self.seed, 0, 2**63 - 1)
+        require_seed(self.seed)
         require_count("time_step", self.time_step, 1, 200)
         if self.steps is not None:
             require_count("steps", self.steps, 1, 1_000_000)
         rate = self.learning_rate
         if rate is not None and not (isinstance(rate, int | float | np.number) and 0 < rate < np.inf):
             raise InputError(f"The learning rate must be a positive number, not {rate!r}.")
-        if self.encoder not in ("rnn", *KINDS):
-            raise InputError(f"There is no encoder {self.encoder!r}. The encoders are rnn, {', '.join(KINDS)}.")
+        if self.encoder not in ENCODERS:
+            raise InputError(f"There is no encoder {self.encoder!r}. The encoders are {', '.join(ENCODERS)}.")
 
     def require_usable(self, model: str, heeded: tuple[str, ...]) -> None:
         """Refuse a setting that the model would ignore."""
@@ -45,6 +45,10 @@ class FitOptions:
     def chosen(self) -> dict[str, Any]:
         """The arguments of `PointProcess`, as plain data."""
         return {name: np.asarray(getattr(self, name)).tolist() for name in ("seed", *TUNABLE)}
+
+
+def require_seed(seed: Any) -> None:
+    require_count("The seed", seed, 0, 2**63 - 1)
 
 
 def require_count(what: str, value: Any, least: int, most: int) -> None:

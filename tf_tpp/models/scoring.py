@@ -11,7 +11,9 @@ from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.models.waits import Waits
 from tf_tpp.results import LEVELS, Score
 
-IMPROPER = "This model's density does not integrate to 1"
+
+class LostMass(str):
+    """The note that a model's density does not integrate to 1."""
 
 
 def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Events, intervals: bool) -> Score:
@@ -71,7 +73,8 @@ def lost_mass(distribution: Distribution, histories: Histories, elapsed: np.ndar
     lost = float(np.mean(np.exp(spent - limit)))
     if lost < 1e-4:
         return []
-    return [f"{IMPROPER}: it leaves a chance of about {lost:.2g} that no event comes."]
+    chance = f"it leaves a chance of about {lost:.2g} that no event comes"
+    return [LostMass(f"This model's density does not integrate to 1: {chance}.")]
 
 
 def missing_medians(medians: np.ndarray) -> list[str]:

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import keras
 import numpy as np
 import tensorflow as tf
 
+from original_port.optimizers import Adam
 from tf_tpp.errors import InputError
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.distribution import log_likelihood, scaled
@@ -91,7 +91,7 @@ class Trainer:
 
     def __init__(self, model: Model, decay_shares: list[float], batch: int, monitor: Monitor) -> None:
         self.model, self.decay_shares, self.batch, self.monitor = model, decay_shares, batch, monitor
-        self.optimizer = keras.optimizers.Adam(beta_2=0.99, global_clipnorm=1.0)
+        self.optimizer = Adam(beta_2=0.99, global_clipnorm=1.0)
         self.optimizer.build(model.trainable_weights)
         self._fresh = [variable.numpy() for variable in self.optimizer.variables]
         self._specs = [*input_specs(model), tf.TensorSpec([None], tf.float32), tf.TensorSpec([None], tf.int32)]

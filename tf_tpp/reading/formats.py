@@ -1,5 +1,6 @@
 """Opening a file, whatever its format. The format is told from the content, so that standard input works too."""
 
+import codecs
 import gzip
 import re
 import shutil
@@ -54,7 +55,8 @@ def open_table(
 
         def open_text() -> TextIO:
             # A byte that does not decode matters only in a column that is used, and is refused there.
-            return opener(path, "rt", encoding=encoding or "utf-8-sig", errors="replace")
+            codec = codecs.lookup(encoding or "utf-8").name
+            return opener(path, "rt", encoding="utf-8-sig" if codec == "utf-8" else codec, errors="replace")
 
         if magic.startswith(b"PK\x03\x04"):
             yield binary_formats.excel_table(path, sheet, skip)

@@ -14,6 +14,7 @@ import pandas as pd
 from tf_tpp.columns import checked_times
 from tf_tpp.errors import InputError
 from tf_tpp.events import Events
+from tf_tpp.files import input_name
 from tf_tpp.limits import check_events
 from tf_tpp.reading.choosing import find_column, time_columns, time_rank
 from tf_tpp.reading.filters import Filter
@@ -71,7 +72,7 @@ def read_events(
         "sheet": sheet,
         "skip": skip,
     }
-    name, notices = "standard input" if str(path) == "-" else str(path), list[str]()
+    name, notices = input_name(path), list[str]()
     with _naming(name):
         _check_options(top, decimal, gaps, unit, skip)
         with open_table(Path(path).expanduser(), **opening) as table:
