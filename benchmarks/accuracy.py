@@ -15,6 +15,7 @@ import click
 import numpy as np
 
 import tf_tpp
+from benchmarks.markdown import header, row
 from original_port.generators import PROCESSES
 from tf_tpp.models import MODEL_NAMES
 
@@ -45,14 +46,6 @@ DATED_FILES: dict[str, dict[str, Any]] = {
 
 def split(events: tf_tpp.Events) -> tuple[tf_tpp.Events, tf_tpp.Events]:
     return events.split(int(0.8 * len(events)) / len(events))
-
-
-def header(*names: str) -> None:
-    print(f"\n| {' | '.join(names)} |\n{'|---' * len(names)}|")
-
-
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def processes(model: str) -> None:

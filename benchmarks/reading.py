@@ -1,25 +1,22 @@
 """Time and peak memory of `tf-tpp info` on large generated files, each in a fresh process.
 
-    python benchmarks/reading.py [--folder DIR] [CASE ...]
-
-The files take about 4 GB. With --folder they are kept there and reused.
+Run: python -m benchmarks.reading. The files take about 4 GB.
 """
 
-import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
+import click
 import numpy as np
 import pandas as pd
 
+from benchmarks import markdown
+from benchmarks.measure import in_fresh_process, of_process
 from tf_tpp.files import atomic_path
 
 CHUNK = 200_000
@@ -112,42 +109,26 @@ def write(case: Case, path: Path) -> None:
         file.writelines(case.generate(case.rows, np.random.default_rng(0)))
 
 
-def measure(case: Case, folder: Path) -> str:
+def measure(case: Case, folder: Path) -> list[Any]:
     path = folder / f"{case.generate.__name__}-{case.rows}.txt"
-    if not path.exists():  # in a process of its own: a child's peak memory starts from its parent's
-        writer = get_context("spawn").Process(target=write, args=(case, path))
-        writer.start()
-        writer.join()
-    command = [sys.executable, "-m", "tf_tpp", "info", str(path), "--json", *case.options.split()]
-    with tempfile.TemporaryFile() as output:
-        began = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        if status:
-            raise SystemExit(f"{' '.join(command)} failed")
-        output.seek(0)
-        facts = json.load(output)
-    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return (
-        f"{facts['source']['rows']:,} | {path.stat().st_size / 1e6:,.0f} MB | {facts['events']:,} | "
-        f"{facts['sequences']:,} | {seconds:.1f} s | {peak / 1e9:.2f} GB | {case.target}"
-    )
+    if not path.exists():
+        in_fresh_process(write, case, path)
+    cost, output = of_process([sys.executable, "-m", "tf_tpp", "info", path, "--json", *case.options.split()])
+    facts = json.loads(output)
+    counts = (f"{count:,}" for count in (facts["source"]["rows"], facts["events"], facts["sequences"]))
+    return [f"{path.stat().st_size / 1e6:,.0f} MB", *counts, cost, case.target]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)}; all by default")
-    parser.add_argument("--folder", type=Path)
-    arguments = parser.parse_args()
-    if unknown := set(arguments.cases) - set(CASES):
-        parser.error(f"no such case: {', '.join(unknown)}")
-    print("| case | rows | file | events kept | sequences | time | peak memory | target |\n" + "|---" * 8 + "|")
+@click.command(help=__doc__)
+@click.option("--folder", type=click.Path(file_okay=False, path_type=Path), help="Keep the files there, for reuse.")
+@click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
+def main(folder: Path | None, cases: tuple[str, ...]) -> None:
+    markdown.header("case", "file", "rows", "events kept", "sequences", "cost", "target")
     with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.folder or Path(scratch)
+        folder = folder or Path(scratch)
         folder.mkdir(parents=True, exist_ok=True)
-        for name in arguments.cases or CASES:
-            print(f"| {name} | {measure(CASES[name], folder)} |", flush=True)
+        for name in cases or CASES:
+            markdown.row(name, *measure(CASES[name], folder))
 
 
 if __name__ == "__main__":

@@ -11,9 +11,9 @@ import click
 import pandas as pd
 
 import tf_tpp
-from ablations.analysis.statistics import t_interval
 from ablations.analysis.tables import number, to_markdown
-from tf_tpp.cli.inputs import start_tensorflow
+from original_port.startup import start_tensorflow
+from tf_tpp.intervals import t_interval
 
 # What a user would have to say about each file; nothing about the models.
 CASES: dict[str, tuple[str, dict[str, Any]]] = {

@@ -1,0 +1,124 @@
+"""Time and peak memory of everything that users call: the tables of docs/performance.md. Linux only.
+
+Run: python -m benchmarks.speed. The parts are `commands`, `scaling`, `study` and `peers`; by default all.
+"""
+
+import itertools
+import os
+import queue
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import click
+
+import tf_tpp
+from benchmarks import workloads
+from benchmarks.interfaces import Job, Outcome
+from benchmarks.markdown import header, row
+from benchmarks.measure import Cost, in_fresh_process, keep_to_core, of_call, of_process
+from tf_tpp.models import MODEL_NAMES
+
+SIZES = (1000, 100_000, 1_000_000)
+PARTS = ("commands", "scaling", "study", "peers")
+
+
+def generated(folder: Path, shape: str, count: int) -> Path:
+    if not (path := folder / f"{shape}-{count}.csv").exists():
+        in_fresh_process(workloads.write, shape, count, path)
+    return path
+
+
+def _cell(command: Outcome, call: Outcome) -> str:
+    if isinstance(command, str) or isinstance(call, str):
+        print(f"Refused: {command}; {call}", file=sys.stderr)
+        return "refused"
+    return f"{command.time} / {call.time} s, {command.gigabytes:.1f} / {call.gigabytes:.1f} GB"
+
+
+def commands(folder: Path, models: tuple[str, ...], sizes: tuple[int, ...], cores: int) -> None:
+    """A cell is the command, then the Python call."""
+    files = list(itertools.product(workloads.SHAPES, sizes))
+    jobs = [Job(model, shape, count, generated(folder, shape, count)) for model in models for shape, count in files]
+    free: queue.Queue[int] = queue.Queue()
+    for index in range(cores):
+        free.put(index)
+
+    def run(job: Job) -> dict[str, tuple[Outcome, Outcome]]:
+        with tempfile.TemporaryDirectory() as own:
+            return job.run(Path(own))
+
+    with ThreadPoolExecutor(cores, initializer=lambda: keep_to_core(free.get())) as pool:
+        results = pool.map(run, jobs)
+        for model in models:
+            by_file = list(itertools.islice(results, len(files)))
+            header(f"`{model}`", *(f"{count:,} in {shape}" for shape, count in files))
+            for name in by_file[0]:
+                row(f"`{name}`", *(_cell(*result[name]) for result in by_file))
+
+
+def _fit_and_predict(file: Path, shape: str) -> tuple[Cost, Cost, Cost]:
+    events, model = tf_tpp.read_events(file, **workloads.SHAPES[shape][1]), tf_tpp.PointProcess()
+    fit, _ = of_call(model.fit, events)
+    score, _ = of_call(model.score, events)
+    model.predict(events.select(0))
+    return fit, score, of_call(model.predict, events.select(-1))[0]
+
+
+def scaling(folder: Path) -> None:
+    """The default model in Python, each size in a fresh process."""
+    header("events", "fit", "÷ the fit of 100,000", "million events scored a second", "second `predict`")
+    for shape in workloads.SHAPES:
+        fits = []
+        for count in (100_000, 1_000_000, 10_000_000):
+            fit, score, predict = in_fresh_process(_fit_and_predict, generated(folder, shape, count), shape)
+            fits.append(fit.seconds)
+            rates = f"{count / score.seconds / 1e6:.2f}", f"{1000 * predict.seconds:.0f} ms"
+            row(f"{count:,} in {shape}", fit, f"{fits[-1] / fits[0]:.1f}", *rates)
+
+
+def study(folder: Path) -> None:
+    def cost(out: str, *options: object) -> Cost:
+        return of_process([sys.executable, "-m", "ablations", "--out", folder / out, *options])[0]
+
+    header("`python -m ablations`", "cost")
+    row("`--quick`", cost("quick", "--quick"))
+    row("`--quick` again, with nothing left to run", cost("quick", "--quick"))
+    row("`--published`", cost("published", "--published"))
+    row("`--report` on that folder", cost("published", "--report"))
+    for shape, count in itertools.product(workloads.SHAPES, SIZES):
+        reading = [f"--sequence={workloads.SHAPES[shape][1]['sequence']}"] if shape == "many" else []
+        options = ["--data", generated(folder, shape, count), *reading, "--axes", "models", "--models", "nn"]
+        row(f"one `nn` run and its report, `--data` of {count:,} in {shape}", cost(f"{shape}-{count}", *options))
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--model", "models", multiple=True, default=MODEL_NAMES, type=click.Choice(MODEL_NAMES))
+@click.option("--size", "sizes", multiple=True, default=SIZES, type=click.IntRange(1000))
+@click.option("--cores", default=1, type=click.IntRange(1, len(os.sched_getaffinity(0))), help="Jobs side by side.")
+@click.option("--peers", "python", type=click.Path(exists=True, path_type=Path), help="The peers' Python.")
+@click.option("--tune", is_flag=True, help="Search the peers' settings on validation events, and time nothing.")
+def main(
+    parts: tuple[str, ...], models: tuple[str, ...], sizes: tuple[int, ...], cores: int, python: Path | None, tune: bool
+) -> None:
+    if not python and (tune or "peers" in parts):
+        raise click.UsageError("Give --peers the Python of an environment with benchmarks/peers/requirements.txt.")
+    parts = ("peers",) if tune else parts or PARTS
+    with tempfile.TemporaryDirectory() as scratch:
+        if "commands" in parts:
+            commands(Path(scratch), models, sizes, cores)
+        if "study" in parts:
+            study(Path(scratch))
+        keep_to_core(-1)
+        if "scaling" in parts:
+            scaling(Path(scratch))
+    if "peers" in parts and python:
+        from benchmarks.peers import contest  # last, as a child process's peak memory starts from its parent's
+
+        contest.tune(python) if tune else contest.contest(python)
+
+
+if __name__ == "__main__":
+    main()
