@@ -113,9 +113,10 @@ def build_report(study: Study, runs: pd.DataFrame) -> Report:
             sections.append(Section("intensity", "Intensities", text, None, _images(figures.intensity_figure(traced))))
         if len(costs) > 1:
             text = (
-                "Each setting's mean over the processes. The line joins those that no faster setting beats. A setting "
-                f"is as good as the best if it lies less than {MARGIN} above it, and so does its paired 95% "
-                "interval where there is one. This describes test scores; no run was chosen by them."
+                "Each setting's mean over the processes, against the time of its first seed. The line joins those that "
+                f"no faster setting beats. A setting is as good as the best if it lies less than {MARGIN} above it, "
+                "and so does its paired 95% interval where there is one. This describes test scores; no run was "
+                "chosen by them."
             )
             image = _images(figures.tradeoff_figure(costs, labels["std_mnll"]))
             sections.append(Section("tradeoff", "Accuracy against training time", text, None, image))

@@ -15,14 +15,15 @@ def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
 
     A setting is `as_good` as the best if its score is within the margin and, where they share several seeds,
     no_worse(setting, best) holds pooled. `frontier` marks those that no faster setting beats. Settings with a diverged
-    run are left out.
+    run are left out. Times are those of a setting's first seed, as later seeds may be added on another machine.
     """
     processes, grids, rows = tuple(processes_of(runs)), score_grids(runs), []
     for setting, part in runs.groupby("setting", sort=False):
         scores = grids[setting].reindex(columns=processes).dropna().mean(axis=1)
         if len(scores) and np.isfinite(scores).all():
             interval = t_interval(scores)
-            rows.append((setting, part.seconds.mean(), interval.mean, interval.half_width, interval.n))
+            seconds = part.seconds[part.seed == part.seed.min()].mean()
+            rows.append((setting, seconds, interval.mean, interval.half_width, interval.n))
     table = pd.DataFrame(rows, columns=["setting", "seconds", "score", "half_width", "seeds"])
     if table.empty:
         return table

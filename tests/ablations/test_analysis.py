@@ -150,6 +150,12 @@ def test_the_cheapest_setting_as_good_as_the_best(made_up):
     assert table[table.as_good].setting.iloc[0] == Setting(units=8)
 
 
+def test_seeds_added_on_a_slower_machine_do_not_reorder_the_settings(made_up):
+    runs = run_table(made_up(lambda *_: 0, cells=axis_cells(["units"])))
+    runs["seconds"] = runs.units * np.where((runs.seed > 1) & (runs.units == 8), 10, 1)
+    assert [setting.units for setting in tradeoff(runs).setting] == sorted(set(runs.units))
+
+
 def test_a_collapsed_run_is_marked_and_does_not_flatten_its_plot(made_up):
     runs = run_table(made_up(lambda c, _, s: 23 * (c.units == 8 and s == 1), cells=axis_cells(["units"])))
     nothing = pd.DataFrame(columns=["process", "series", "value", "score"])
