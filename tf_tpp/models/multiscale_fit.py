@@ -34,9 +34,10 @@ class Plan:
 
     @classmethod
     def of(cls, waits: int, marked: bool, steps: int | None) -> "Plan":
-        batch = 256 if waits < (100_000 if marked else 30_000) else 512 if waits < 300_000 else 1024
-        steps = steps or max(round(3000 * np.sqrt(waits) / batch), 300)
+        batch = 256 if waits < 30_000 else 512 if waits < 300_000 else 1024
         members = 3 if marked and 10_000 <= waits <= 200_000 else 1
+        effort = 3000 if members == 1 else 2000  # averaging removes the noise that a longer run would
+        steps = steps or max(round(effort * np.sqrt(waits) / batch), 300)
         search = MIN_VALIDATED <= waits <= (200_000 if marked else 30_000)
         trial_steps = min(max(steps // 3, 300), 1000 if search else 400, steps)
         return cls(batch, steps, trial_steps, members, MARKED_PRIOR if marked else PRIOR, search)
