@@ -63,10 +63,7 @@ class Report:
 
 def _images(figure: Figure) -> dict[str, bytes]:
     images = {}
-    for suffix, metadata in (
-        ("png", {}),
-        ("pdf", {"CreationDate": None}),
-    ):  # no date, so equal results give equal files
+    for suffix, metadata in (("png", {}), ("pdf", {"CreationDate": None})):  # equal results give equal files
         figure.savefig(buffer := io.BytesIO(), format=suffix, metadata=metadata)
         images[suffix] = buffer.getvalue()
     return images
@@ -82,7 +79,8 @@ def _view_sections(study: Study, runs: pd.DataFrame, labels: dict[str, str]) -> 
             continue
         theirs = published[(published.view == view.name) & comparable]
         theirs = theirs.merge(ours[["series", "value", "process"]].drop_duplicates())
-        text = [AXES[view.axis].question if view.axis in AXES else "", f"Cells: {labels[view.metric]}."]
+        text = [f"{AXES[view.axis].question} This is --axes {view.axis}."] if view.axis in AXES else []
+        text.append(f"Cells: {labels[view.metric]}.")
         if len(theirs):
             text += [f"Published values: {'; '.join(theirs.source.unique())}.", view.remark]
         sections.append(

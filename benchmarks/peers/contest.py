@@ -16,13 +16,14 @@ from benchmarks.measure import in_fresh_process, of_call
 from original_port.generators import PROCESSES
 
 PIECE = 64  # events in each of the pieces that EasyTPP needs a long sequence cut into
-GRID = {"units": (32, 64), "rate": (0.003, 0.01, 0.03), "batch": (32,)}
-# The point of GRID with the lowest validation loss; `--tune` repeats the search.
+USUAL: dict[str, float] = {"units": 32, "rate": 0.01, "batch": 32}
+CHANGES: list[dict[str, float]] = [{}, {"rate": 0.003}, {"rate": 0.03}, {"units": 64}, {"batch": 128}]
+# The change with the lowest validation loss; `--tune` repeats the search.
 CHOSEN = {
-    ("Taxi", "IntensityFree"): {"units": 32, "rate": 0.01, "batch": 32},
-    ("Taxi", "FullyNN"): {"units": 32, "rate": 0.01, "batch": 32},
-    ("hawkes2", "IntensityFree"): {"units": 32, "rate": 0.01, "batch": 32},
-    ("hawkes2", "FullyNN"): {"units": 32, "rate": 0.01, "batch": 32},
+    ("Taxi", "IntensityFree"): {},
+    ("Taxi", "FullyNN"): {},
+    ("hawkes2", "IntensityFree"): {},
+    ("hawkes2", "FullyNN"): {},
 }
 TRUE_DECAYS = {"hawkes1": [1.0], "hawkes2": [1.0, 20.0]}
 Parts = tuple[tf_tpp.Events, tf_tpp.Events | None, tf_tpp.Events]  # to train on, to validate on, and to score
@@ -81,11 +82,11 @@ def _neural_sets() -> dict[str, Parts]:
 
 
 def tune(python: Path) -> None:
-    header("events", "model", *GRID, "validation loss")
+    header("events", "model", *USUAL, "validation loss", "fit")
     for name, parts in _neural_sets().items():
-        for model, values in itertools.product(("IntensityFree", "FullyNN"), itertools.product(*GRID.values())):
-            job = for_easytpp(parts) | {"model": model} | dict(zip(GRID, values, strict=True))
-            row(name, model, *values, f"{theirs(python, 'run_easytpp.py', job)['validation']:.4f}")
+        for model, change in itertools.product(("IntensityFree", "FullyNN"), CHANGES):
+            result = theirs(python, "run_easytpp.py", for_easytpp(parts) | {"model": model} | USUAL | change)
+            row(name, model, *(USUAL | change).values(), f"{result['validation']:.4f}", f"{result['fit']:.0f} s")
 
 
 def _report(name: str, model: str, result: dict[str, Any], own: dict[str, Any]) -> None:
@@ -111,7 +112,7 @@ def contest(python: Path) -> None:
         own = in_fresh_process(ours, "multiscale", parts)
         _report(name, "**`multiscale`**", own, own)
         for model in ("IntensityFree", "FullyNN"):
-            job = for_easytpp(parts) | {"model": model} | CHOSEN[name, model]
+            job = for_easytpp(parts) | {"model": model} | USUAL | CHOSEN[name, model]
             _report(name, f"EasyTPP {model}", theirs(python, "run_easytpp.py", job), own)
     for name, decays in TRUE_DECAYS.items():
         parts = synthetic(name)
