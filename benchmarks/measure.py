@@ -1,12 +1,13 @@
 """The wall time and peak memory of a process or a call, on Linux."""
 
 import os
+import queue
 import re
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -60,3 +61,11 @@ def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
 def keep_to_core(index: int) -> None:
     """Confine this thread, and whatever it starts, to one of the cores. Libraries then start one thread each."""
     os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[index]})
+
+
+def side_by_side(cores: int) -> ThreadPoolExecutor:
+    """Threads that each keep to a core of their own."""
+    free: queue.Queue[int] = queue.Queue()
+    for index in range(cores):
+        free.put(index)
+    return ThreadPoolExecutor(cores, initializer=lambda: keep_to_core(free.get()))

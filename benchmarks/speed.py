@@ -5,10 +5,8 @@ Run: python -m benchmarks.speed. The parts are `commands`, `scaling`, `study` an
 
 import itertools
 import os
-import queue
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import click
@@ -17,7 +15,7 @@ import tf_tpp
 from benchmarks import workloads
 from benchmarks.interfaces import Job, Outcome
 from benchmarks.markdown import header, row
-from benchmarks.measure import Cost, in_fresh_process, keep_to_core, of_call, of_process
+from benchmarks.measure import Cost, in_fresh_process, keep_to_core, of_call, of_process, side_by_side
 from tf_tpp.models import MODEL_NAMES
 
 SIZES = (1000, 100_000, 1_000_000)
@@ -41,15 +39,12 @@ def commands(folder: Path, models: tuple[str, ...], sizes: tuple[int, ...], core
     """A cell is the command, then the Python call."""
     files = list(itertools.product(workloads.SHAPES, sizes))
     jobs = [Job(model, shape, count, generated(folder, shape, count)) for model in models for shape, count in files]
-    free: queue.Queue[int] = queue.Queue()
-    for index in range(cores):
-        free.put(index)
 
     def run(job: Job) -> dict[str, tuple[Outcome, Outcome]]:
         with tempfile.TemporaryDirectory() as own:
             return job.run(Path(own))
 
-    with ThreadPoolExecutor(cores, initializer=lambda: keep_to_core(free.get())) as pool:
+    with side_by_side(cores) as pool:
         results = pool.map(run, jobs)
         for model in models:
             by_file = list(itertools.islice(results, len(files)))
@@ -78,19 +73,25 @@ def scaling(folder: Path) -> None:
             row(f"{count:,} in {shape}", fit, f"{fits[-1] / fits[0]:.1f}", *rates)
 
 
-def study(folder: Path) -> None:
+def study(folder: Path, cores: int) -> None:
     def cost(out: str, *options: object) -> Cost:
         return of_process([sys.executable, "-m", "ablations", "--out", folder / out, *options])[0]
+
+    def one_run(file: tuple[int, str]) -> Cost:
+        count, shape = file
+        reading = [f"--sequence={workloads.SHAPES[shape][1]['sequence']}"] if shape == "many" else []
+        data = generated(folder, shape, count)
+        return cost(f"{shape}-{count}", "--data", data, *reading, "--axes", "models", "--models", "nn")
 
     header("`python -m ablations`", "cost")
     row("`--quick`", cost("quick", "--quick"))
     row("`--quick` again, with nothing left to run", cost("quick", "--quick"))
     row("`--published`", cost("published", "--published"))
     row("`--report` on that folder", cost("published", "--report"))
-    for shape, count in itertools.product(workloads.SHAPES, SIZES):
-        reading = [f"--sequence={workloads.SHAPES[shape][1]['sequence']}"] if shape == "many" else []
-        options = ["--data", generated(folder, shape, count), *reading, "--axes", "models", "--models", "nn"]
-        row(f"one `nn` run and its report, `--data` of {count:,} in {shape}", cost(f"{shape}-{count}", *options))
+    files = list(itertools.product(SIZES, workloads.SHAPES))
+    with side_by_side(cores) as pool:
+        for (count, shape), result in zip(files, pool.map(one_run, files), strict=True):
+            row(f"one `nn` run and its report, `--data` of {count:,} in {shape}", result)
 
 
 @click.command(help=__doc__)
@@ -110,7 +111,7 @@ def main(
         if "commands" in parts:
             commands(Path(scratch), models, sizes, cores)
         if "study" in parts:
-            study(Path(scratch))
+            study(Path(scratch), cores)
         keep_to_core(-1)
         if "scaling" in parts:
             scaling(Path(scratch))

@@ -19,11 +19,11 @@ PIECE = 64  # events in each of the pieces that EasyTPP needs a long sequence cu
 USUAL: dict[str, float] = {"units": 32, "rate": 0.01, "batch": 32}
 CHANGES: list[dict[str, float]] = [{}, {"rate": 0.003}, {"rate": 0.03}, {"units": 64}, {"batch": 128}]
 # The change with the lowest validation loss; `--tune` repeats the search.
-CHOSEN = {
-    ("Taxi", "IntensityFree"): {},
+CHOSEN: dict[tuple[str, str], dict[str, float]] = {
+    ("Taxi", "IntensityFree"): {"units": 64},
     ("Taxi", "FullyNN"): {},
-    ("hawkes2", "IntensityFree"): {},
-    ("hawkes2", "FullyNN"): {},
+    ("hawkes2", "IntensityFree"): {"rate": 0.03},
+    ("hawkes2", "FullyNN"): {"rate": 0.03},
 }
 TRUE_DECAYS = {"hawkes1": [1.0], "hawkes2": [1.0, 20.0]}
 Parts = tuple[tf_tpp.Events, tf_tpp.Events | None, tf_tpp.Events]  # to train on, to validate on, and to score
