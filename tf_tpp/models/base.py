@@ -124,20 +124,25 @@ class Model(keras.layers.Layer):
             carried = None if waits.marks[stop - 1] == START else state[:, -1]
             yield begin, histories, state if carried is None else state[:, :-1]
 
+    def batches(self, waits: Waits, rows: np.ndarray) -> Iterator[tuple[slice, Histories]]:
+        """The histories of the waits at these ascending rows, a slice of the rows at a time."""
+        waits, rows = waits.leading_to(rows, self.memory)
+        for begin, histories, _ in self.walk(waits):
+            first, stop = np.searchsorted(rows, [begin, begin + CHUNK])
+            if first < stop:
+                yield slice(first, stop), histories.take(rows[first:stop] - begin)
+
     def histories(self, waits: Waits, rows: np.ndarray) -> Histories:
-        """The histories of the waits at these ascending rows."""
+        """The same, all at once."""
         count = len(rows)
         found = Histories(
             np.empty((count, self.feature_count), "float32"),
             np.empty((count, self.mark_depth), "int32"),
             np.empty(count),
         )
-        for begin, histories, _ in self.walk(waits):
-            own = slice(*np.searchsorted(rows, [begin, begin + CHUNK]))
-            for whole, part in zip(found, histories.take(rows[own] - begin), strict=True):
+        for own, histories in self.batches(waits, rows):
+            for whole, part in zip(found, histories, strict=True):
                 whole[own] = part
-            if own.stop == count:
-                break
         return found
 
 

@@ -29,11 +29,9 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
     terms = np.zeros((3, len(waits)))
     quantiles = []
     notes: list[str] = []
-    for begin, chunk, _ in model.walk(waits):
-        own = np.flatnonzero(waits.counted[begin : begin + len(chunk.unit)])
-        if not len(own):
-            continue
-        rows, histories = begin + own, chunk.take(own)
+    counted = np.flatnonzero(waits.counted)
+    for own, histories in model.batches(waits, counted):
+        rows = counted[own]
         terms[:, rows] = distribution.terms(histories, waits.clock[rows], waits.length[rows], waits.marks[rows])
         if len(cut := np.flatnonzero(past[rows])):
             at = rows[cut]
@@ -41,7 +39,8 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         if intervals:
             points = distribution.quantiles(histories, waits.clock[rows], past[rows], LEVELS)
             quantiles.append(points[waits.observed[rows]])
-        notes = notes or lost_mass(distribution, histories.take(np.arange(0, len(own), 16)), np.zeros(len(own[::16])))
+        sample = np.arange(0, len(rows), 16)
+        notes = notes or lost_mass(distribution, histories.take(sample), np.zeros(len(sample)))
 
     log_intensity, residual, mark = terms[:, waits.observed]
     if model.mark_count:

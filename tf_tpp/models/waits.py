@@ -66,6 +66,26 @@ class Waits:
         """The same histories, with fewer waits counted."""
         return replace(self, counted=self.counted & chosen)
 
+    def leading_to(self, rows: np.ndarray, memory: int | None) -> tuple["Waits", np.ndarray]:
+        """Only the waits at these ascending `rows` and the `memory` before each; and the rows' places among them.
+
+        Each stretch that is left becomes a sequence of its own, with one more wait to stand for its open one.
+        """
+        firsts, lasts = rows[np.diff(rows, prepend=-2) > 1], rows[np.diff(rows, append=len(self) + 1) > 1]
+        begins = self.offsets[np.searchsorted(self.offsets, firsts, "right") - 1]
+        if memory is not None:
+            begins = np.maximum(begins, firsts - memory)
+        stops = lasts + 1 + (self.marks[lasts] != START)
+        depth = np.bincount(begins, minlength=len(self) + 1) - np.bincount(stops, minlength=len(self) + 1)
+        needed = depth.cumsum() > 0
+        if needed[:-1].all():
+            return self, rows
+        kept = np.flatnonzero(needed)
+        marks = np.where(needed[kept + 1], self.marks[kept], START)
+        offsets = np.append(0, np.flatnonzero(marks == START) + 1)
+        waits = Waits(offsets, self.opened[kept], self.clock[kept], self.length[kept], marks, self.counted[kept])
+        return waits, np.searchsorted(kept, rows)
+
     def steps(self, calendar: Calendar, begin: int, stop: int) -> Steps:
         """The events that opened the waits [begin, stop). What opens a wait is what ended the one before it."""
         before = np.arange(begin - 1, stop - 1)

@@ -6,6 +6,7 @@ from scipy import integrate, stats
 
 from tf_tpp import Events, InputError, PointProcess
 from tf_tpp.models import base
+from tf_tpp.models.waits import Waits
 
 
 def marked(times, **options):
@@ -134,3 +135,14 @@ def test_a_huge_learning_rate_is_a_clear_stop(name, hawkes_times):
 def test_gaps_over_nine_orders_of_magnitude_give_a_finite_loss(name):
     train, test = Events(np.cumsum(10 ** np.random.default_rng(0).uniform(-3, 6, 240))).split(0.8)
     assert PointProcess(name).fit(train).score(test).nll < PointProcess("poisson").fit(train).score(test).nll
+
+
+def test_skipping_the_events_that_cannot_matter_changes_no_history(any_model, hawkes_times):
+    parts = np.split(hawkes_times[0], [1, 30, 60, 11_900])
+    events = Events(parts, marks=[np.where(part % 1 < 0.5, "soon", "late") for part in parts], end=parts[-1][-1] + 1)
+    model, waits = any_model._distribution.model, Waits.of(events, any_model._vocabulary, False)
+    rows = np.array([5, 6, 31, 70, 11_000, 11_030, 11_903, 11_904, len(waits) - 1])
+    assert len(waits.leading_to(rows, 20)[0]) < 200
+    from_all = model.histories(waits, np.arange(len(waits))).take(rows)
+    for found, expected in zip(model.histories(waits, rows), from_all, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
