@@ -11,6 +11,8 @@ UNITS, RANK, MARK_UNITS = 32, 8, 16
 DAMPING = 0.3  # on the linear path and on each term's own outputs, so that weight decay holds them more tightly
 TERM_PRIOR = 0.03  # the share of the weight decay that holds each term near its initial shape
 
+Encoded = tuple[tf.Tensor, tf.Tensor]  # v in its two parts: the tanh layer (UNITS, waits), and x (waits, features)
+
 
 class Network(keras.layers.Layer):
     """x = standardised features, clipped near their training range;  v = [tanh(W x + b), 0.3 x].
@@ -69,21 +71,30 @@ class Network(keras.layers.Layer):
             self.mark_hidden_bias.assign(rng.normal(0, 1, self.mark_hidden_bias.shape))
             self.mark_bias.assign(np.log(shares))
 
-    def encode(self, features: tf.Tensor, classes: tf.Tensor | None) -> tuple[head.Coefficients, tf.Tensor]:
+    def encode(self, features: tf.Tensor, classes: tf.Tensor | None) -> tuple[head.Coefficients, Encoded]:
         """Shapes: features (waits, features); classes (waits, MARK_DEPTH). Returns the coefficients and v."""
         low, high, centre, factor = tf.unstack(self.scaling)
-        x = tf.transpose((tf.minimum(tf.maximum(features, low), high) - centre) * factor)
-        inner = tf.matmul(self.hidden, x) + self.hidden_bias
+        x = (tf.minimum(tf.maximum(features, low), high) - centre) * factor
+        inner = tf.matmul(self.hidden, x, transpose_b=True) + self.hidden_bias
         if self.embedded and classes is not None:
             vectors = tf.gather(self.embedding, classes[:, :2] + [0, self.embedded])
             inner += 4 * tf.transpose(tf.reduce_sum(vectors, axis=1))
-        v = tf.concat([tf.tanh(inner), DAMPING * x], axis=0)
-        shared, own = tf.split(tf.matmul(self.down, v), [2, RANK])
+        v = tf.tanh(inner), x
+        shared, own = tf.split(_read(self.down, v), [2, RANK])
         outputs = tf.matmul(DAMPING * self.up, own) + (self.origin + self.term_bias)
         return head.coefficients(shared + self.shared_bias, outputs, self.log_wait[1]), v
 
-    def mark_probabilities(self, v: tf.Tensor, tau: tf.Tensor) -> tf.Tensor:
+    def mark_probabilities(self, v: Encoded, tau: tf.Tensor) -> tf.Tensor:
         """(waits, choices)"""
         wait = [(tf.math.log(tau) - self.log_wait[0]) / self.log_wait[1], 2 * tf.math.log1p(tau)]
-        inner = tf.tanh(tf.matmul(self.mark_hidden, tf.concat([v, wait], axis=0)) + self.mark_hidden_bias)
-        return tf.nn.softmax(tf.matmul(tf.concat([inner, v], axis=0), self.mark_out, transpose_a=True) + self.mark_bias)
+        hidden_on_v, hidden_on_wait = tf.split(self.mark_hidden, [-1, 2], axis=1)
+        out_on_inner, out_on_v = tf.split(tf.transpose(self.mark_out), [MARK_UNITS, -1], axis=1)
+        inner, odds = tf.split(_read(tf.concat([hidden_on_v, out_on_v], axis=0), v), [MARK_UNITS, self.choices])
+        inner = tf.tanh(inner + tf.matmul(hidden_on_wait, wait) + self.mark_hidden_bias)
+        return tf.nn.softmax(tf.transpose(odds + tf.matmul(out_on_inner, inner)) + self.mark_bias)
+
+
+def _read(weights: tf.Tensor, v: Encoded) -> tf.Tensor:
+    """weights · v. Keeping its parts apart saves copying x, and computing a gradient for it."""
+    on_hidden, on_x = tf.split(weights, [UNITS, -1], axis=1)
+    return tf.matmul(on_hidden, v[0]) + tf.matmul(DAMPING * on_x, v[1], transpose_b=True)
