@@ -71,10 +71,13 @@ def for_easytpp(parts: Parts) -> dict[str, Any]:
             job[part] = [_sequence(events.times[a:b], codes[a:b]) for a, b in itertools.pairwise(events.offsets)]
         return job
     pieces = [_sequence(train.times[i : i + PIECE + 1]) for i in range(0, len(train) - 1, PIECE)]
-    held, history = len(pieces) // 10, train.times[-PIECE:]
-    whole = _sequence(np.append(history, test.times[test.scored]))
+    held, half = len(pieces) // 10, PIECE // 2
+    # Test pieces overlap, and only their second halves count. A longer one would be unlike any seen in training.
+    times = np.append(train.times[-half - 1 :], test.times[test.scored])
+    begins = range(0, len(times) - half - 1, half)
     job = {"marks": 1, "train": pieces[:-held], "validation": pieces[-held:]}
-    return job | {"test": [whole], "history": [_sequence(history)]}
+    job["test"] = [_sequence(times[i : i + PIECE + 1]) for i in begins]
+    return job | {"history": [_sequence(times[i : i + half + 1]) for i in begins]}
 
 
 def _neural_sets() -> dict[str, Parts]:

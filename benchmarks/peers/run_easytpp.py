@@ -77,7 +77,7 @@ def main() -> None:
     began = time.perf_counter()
     result["score_rate"] = evaluate(model, validation)[1] / (time.perf_counter() - began)
     total, events = evaluate(model, test)
-    if job["history"]:  # the start of the test sequence, which is not scored
+    if job["history"]:  # the start of each test sequence, which is not scored
         earlier = evaluate(model, padded(job["history"], job["marks"]))
         total, events = total - earlier[0], events - earlier[1]
     print(json.dumps(result | {"nll": total / events, "events": events}))
