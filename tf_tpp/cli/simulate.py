@@ -44,8 +44,9 @@ def simulate(
     elif Path(source).exists():
         check_outputs(output, None, Path(source))
         model = load(Path(source))
-        table = model.simulate(count, sequences=sequences, start=start, seed=seed).to_frame()
-        table = table if sequences > 1 else table.drop(columns="sequence")
+        events = model.simulate(count, sequences=sequences, start=start, seed=seed)
+        print_notices(events.notices)
+        table = events.to_frame() if sequences > 1 else events.to_frame().drop(columns="sequence")
         options = ["--forget"] * bool(model.reading) + [f"--{name} {name}" for name in table if name != "time"]
         print_notices([f"To read these events with this model, give {' '.join(options)}."] if options else [])
     else:

@@ -1,6 +1,6 @@
 """Likelihood, censoring, quantiles and sampling, each derived once from a model's cumulative hazard Φ."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,12 @@ def invert(model: Model, h: Any, elapsed: tf.Tensor, target: tf.Tensor) -> tf.Te
     return tf.where(x > LOG_RANGE - 1, tf.constant(np.inf, x.dtype), tf.exp(x))
 
 
+def among_ending(model: Model, h: Any, target: tf.Tensor) -> tf.Tensor:
+    """Turn unit exponential draws into draws of Φ(wait) given that the wait ends, for a Φ that levels off."""
+    limit = model.hazard(h, tf.ones_like(target) * np.exp(LOG_RANGE / 2))[1]
+    return -tf.math.log1p(-tf.math.expm1(-target) * tf.math.expm1(-limit))
+
+
 def scaled(model: Model, histories: Histories, clock: np.ndarray, waits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Waits in working time as the hazard's τ, and the log of dτ/d(wait) at their ends."""
     tau = np.clip(model.calendar.to_busy(clock, waits) / histories.unit, TINY, 1 / TINY)
@@ -72,7 +78,7 @@ def scaled(model: Model, histories: Histories, clock: np.ndarray, waits: np.ndar
 class Distribution:
     """A model's answers as float64 arrays, for waits in working time that begin at `clock`."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, always_ending: bool = False) -> None:
         self.model, self.calendar = model, model.calendar
         inputs, real = input_specs(model), tf.TensorSpec([None], tf.float64)
 
@@ -80,7 +86,8 @@ class Distribution:
             return [invert(model, model.encode(features, recent), elapsed, target)]
 
         def draws(features: tf.Tensor, recent: tf.Tensor, elapsed: tf.Tensor, target: tf.Tensor) -> list[tf.Tensor]:
-            return [invert(model, model.simulated(model.encode(features, recent), elapsed), elapsed, target)]
+            h = model.simulated(model.encode(features, recent), elapsed)
+            return [invert(model, h, elapsed, among_ending(model, h, target) if always_ending else target)]
 
         def choices(features: tf.Tensor, recent: tf.Tensor, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             return model.mark_choices(model.encode(features, recent), tau)
@@ -90,6 +97,11 @@ class Distribution:
         self._draws = Graph(draws, [*inputs, real, real], CHUNK)
         self._choices = Graph(choices, [*inputs, real], CHUNK)
         self._mark_edges = np.cumsum(model.mark_frequencies)
+
+    @cached_property
+    def always_ending(self) -> "Distribution":
+        """The same, but it draws only waits that end. It is for waits that have not yet begun."""
+        return self if self.model.proper else Distribution(self.model, always_ending=True)
 
     def terms(self, histories: Histories, clock: np.ndarray, waits: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
         """The log intensity at the end of each wait, Φ there, and the log probability of its mark among the known."""

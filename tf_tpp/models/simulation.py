@@ -50,17 +50,20 @@ def new_events(
     present = Present.of(distribution.model, vocabulary, empty, None)
     lengths = n // sequences + (np.arange(sequences) < n % sequences)
     until, clock_at = np.full(sequences, np.inf), _clock(distribution, vocabulary, empty)
-    owners, times, marks = run_paths(distribution, present, np.zeros(sequences, int), until, lengths, clock_at, rng)
+    origins = np.zeros(sequences, int)
+    owners, times, marks = run_paths(distribution.always_ending, present, origins, until, lengths, clock_at, rng)
     if len(times) < n:
         raise InputError(
-            f"The simulation ended after {len(times):,} of {n:,} events: this model's density does not integrate "
-            "to 1, and it drew a wait that never ends. The multiscale model has no such waits."
+            f"The simulation ended after {len(times):,} of {n:,} events, as this model expects no more after them. "
+            "Try another seed, or the multiscale model."
         )
     if pd.isna(empty.from_time(times.max())):
         raise InputError("The simulated events run past the last date that can be written. Ask for fewer.")
     labels = pd.Categorical.from_codes(marks, vocabulary.mark_names) if vocabulary.mark_names else None
     events = Events(times, marks=labels, sequences=owners, start=empty.starts[0], tick=0)
     events.scale = empty.scale
+    if not distribution.model.proper:
+        events.notices.append("This model can leave a chance that no event comes. Only waits that end were drawn.")
     return events
 
 

@@ -91,3 +91,16 @@ def test_the_limit_holds_where_no_forecast_of_it_does(monkeypatch):
 def test_a_horizon_is_a_positive_number(horizon):
     with pytest.raises(InputError, match="horizon"):
         PointProcess.poisson(1).sample_paths(Events([0]), horizon)
+
+
+def test_a_model_that_loses_mass_simulates_the_waits_that_end(hawkes_times):
+    model = PointProcess("exp", steps=25, time_step=2).fit(hawkes_times[0][:200])
+    inner = model._distribution.model
+    inner.head.set_weights([np.ones_like(w) if w.size == 1 else np.zeros_like(w) for w in inner.head.get_weights()])
+    events = model.simulate(3000, sequences=1000)
+    assert "Only waits that end" in events.notices[0]
+
+    def cdf(wait):  # of the hazard e^(1 − τ), which leaves a chance of e^−e that no event comes
+        return np.expm1(np.e * np.expm1(-wait / inner.unit)) / np.expm1(-np.e)
+
+    assert stats.kstest(events.gaps, cdf).pvalue > 0.001
