@@ -45,7 +45,7 @@ def ours(model: str, parts: Parts) -> dict[str, Any]:
     train, validation, test = parts
     fit, fitted = of_call(tf_tpp.PointProcess(model).fit, train, validation=validation)
     score = fitted.score(test)
-    rate = score.events / of_call(fitted.score, test)[0].seconds
+    rate = score.events / min(of_call(fitted.score, test)[0].seconds for _ in range(5))
     return {"fit": fit.seconds, "nll": score.nll, "events": score.events, "score_rate": rate}
 
 

@@ -8,6 +8,7 @@ import copy
 import json
 import sys
 import time
+import timeit
 from typing import Any
 
 import torch
@@ -74,8 +75,8 @@ def main() -> None:
     train, validation, test = (padded(job[part], job["marks"]) for part in ("train", "validation", "test"))
     model = build(job, train)
     result = fit(job, model, train, validation)
-    began = time.perf_counter()
-    result["score_rate"] = evaluate(model, validation)[1] / (time.perf_counter() - began)
+    quickest = min(timeit.repeat(lambda: evaluate(model, validation), repeat=5, number=1))
+    result["score_rate"] = evaluate(model, validation)[1] / quickest
     total, events = evaluate(model, test)
     if job["history"]:  # the start of each test sequence, which is not scored
         earlier = evaluate(model, padded(job["history"], job["marks"]))
