@@ -21,7 +21,7 @@ class Cost(NamedTuple):
 
     @property
     def time(self) -> str:
-        digits = 0 if self.seconds >= 10 else 1 if self.seconds >= 1 else 2 if self.seconds >= 0.1 else 3
+        digits = 0 if self.seconds >= 9.95 else 1 if self.seconds >= 1 else 2 if self.seconds >= 0.1 else 3
         return f"{self.seconds:.{digits}f}"
 
     def __str__(self) -> str:
