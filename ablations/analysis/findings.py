@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from ablations.analysis.claims import CLAIMS
 from ablations.analysis.results import processes_of
 from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, UNRESOLVED
 from ablations.analysis.tables import number
@@ -13,10 +12,7 @@ HEADINGS = {SUPPORTED: "Supported", CONTRADICTED: "Contradicted", UNRESOLVED: "U
 
 
 def _quoted(row: pd.Series) -> str:
-    remarks = [row.claim, *(["a negligible effect"] if "Negligible" in row.note else [])]
-    if CLAIMS[row.claim].also and f": {row.verdict}." not in row.note and row.verdict != NOT_TESTED:
-        remarks.append("but not on its other reading, noted below")
-    return f"“{row.statement}” ({', '.join(remarks)})"
+    return f"“{row.statement}” ({', '.join(filter(None, [row.claim, row.caveat]))})"
 
 
 def on_claims(verdicts: pd.DataFrame) -> list[str]:

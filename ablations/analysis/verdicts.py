@@ -72,9 +72,10 @@ def _numbers(evidence: Evidence) -> dict[str, object]:
     return {"test": evidence.test.label, **{k: round(v, 6) for k, v in figures.items()}, "seeds": evidence.seeds}
 
 
-def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> list[str]:
+def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> tuple[list[str], list[str]]:
+    """The notes on a verdict, and the few words that must go with it wherever it is quoted."""
     interval, kind = evidence.interval, evidence.test.kind
-    notes = [claim.note]
+    notes, caveats = [claim.note], []
     if verdict == UNRESOLVED:
         smallest = interval.half_width + (0 if kind in ("better", "varies_more") else MARGIN)
         notes.append(f"The smallest effect that these runs could have shown is {smallest:.4f}.")
@@ -83,9 +84,12 @@ def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> list
         deciding = [gather(test, grids).interval for test in claim.tests] if verdict == SUPPORTED else [interval]
         if kind == "better" and all(each.low > -MARGIN and each.high < MARGIN for each in deciding):
             notes.append(f"Negligible: within ±{MARGIN}.")
-    for reading, tests in claim.also.items():
-        notes.append(f"{reading}: {decide(Claim(claim.statement, tests), grids)[0].replace('_', ' ')}.")
-    return notes
+            caveats.append("a negligible effect")
+    others = {reading: decide(Claim(claim.statement, tests), grids)[0] for reading, tests in claim.also.items()}
+    notes += [f"{reading}: {other.replace('_', ' ')}." for reading, other in others.items()]
+    if others and verdict not in others.values():
+        caveats.append("but not on its other reading")
+    return notes, caveats
 
 
 def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
@@ -94,7 +98,7 @@ def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
     unconstrained = runs[runs.setting == Setting(component="no_positivity")]
     for name, claim in CLAIMS.items():
         verdict, evidence = decide(claim, grids) if events == FULL_SIZE else (NOT_TESTED, None)
-        row: dict[str, object] = {"claim": name, "verdict": verdict, "statement": claim.statement}
+        row: dict[str, object] = {"claim": name, "verdict": verdict, "statement": claim.statement, "caveat": ""}
         if evidence is None:
             row["note"] = f"A verdict needs {FULL_SIZE:,} events a process; this study has {events:,}."
         elif verdict == NOT_TESTED:
@@ -103,13 +107,13 @@ def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
                 "note": f"A verdict needs {CLAIM_SEEDS} seeds; there are {evidence.seeds}.",
             }
         else:
-            notes = _notes(claim, verdict, evidence, grids)
+            notes, caveats = _notes(claim, verdict, evidence, grids)
             if name == "C17":
                 negative = (unconstrained.negative_share > 0).sum()
                 notes.append(f"Without it the hazard goes negative in {negative} of {len(unconstrained)} runs.")
-            row |= _numbers(evidence) | {"note": " ".join(filter(None, notes))}
+            row |= _numbers(evidence) | {"note": " ".join(filter(None, notes)), "caveat": ", ".join(caveats)}
         rows.append(row)
-    columns = ["claim", "verdict", "statement", "test", "effect", "low", "high", "median", "seeds", "note"]
+    columns = ["claim", "verdict", "statement", "test", "effect", "low", "high", "median", "seeds", "note", "caveat"]
     return pd.DataFrame(rows, columns=columns).astype({"seeds": "Int64"})
 
 
