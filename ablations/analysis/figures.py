@@ -159,7 +159,9 @@ def tradeoff_figure(table: pd.DataFrame, y_label: str) -> Figure:
     key = [Line2D([], [], color=COLOURS[m], marker="o", mfc="white", linestyle="none", label=m) for m in MODELS]
     key.append(Line2D([], [], color="0.3", marker="o", linestyle="none", label="filled: as good as the best"))
     for i, row in enumerate(front.itertuples(), start=1):
-        ax.annotate(str(i), (row.seconds, row.score), (-9, -9), textcoords="offset points", weight="bold")
+        ax.annotate(
+            str(i), (row.seconds, row.score), (-9, -11) if i % 2 else (3, 5), textcoords="offset points", weight="bold"
+        )
         key.append(Line2D([], [], linestyle="none", label=f"{i}. {row.setting.label}"))
     ax.set(xscale="log", xlabel="seconds a run, on one core", ylabel=y_label)
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
