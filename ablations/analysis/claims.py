@@ -16,8 +16,12 @@ class Comparison:
     processes: tuple[str, ...]
 
     @property
+    def arms(self) -> list[str]:
+        return [" & ".join(setting.label for setting in arm) for arm in (self.a, self.b)]
+
+    @property
     def label(self) -> str:
-        a, b = (" & ".join(setting.label for setting in arm) for arm in (self.a, self.b))
+        a, b = self.arms
         return f"{self.kind}({a}, {b}), {self.processes[0] if len(self.processes) == 1 else 'pooled'}"
 
 

@@ -10,10 +10,14 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ablations.analysis import figures, tables
-from ablations.analysis.findings import findings
+from ablations.analysis import tables
+from ablations.analysis.findings import Finding, findings
+from ablations.analysis.intensity_figure import intensity_figure
+from ablations.analysis.plot_style import STYLE
 from ablations.analysis.tradeoff import tradeoff
+from ablations.analysis.tradeoff_figure import tradeoff_figure
 from ablations.analysis.verdicts import evidence_table, verdict_table
+from ablations.analysis.view_figure import view_figure
 from ablations.analysis.views import VIEWS, points
 from ablations.archive import PUBLISHED
 from ablations.grid import AXES, FULL_SIZE, plan
@@ -28,6 +32,7 @@ TEMPLATES = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+TEMPLATES.globals["margin"] = MARGIN
 TEMPLATES.filters |= {"markdown": tables.to_markdown, "base64": lambda data: base64.b64encode(data).decode()}
 
 
@@ -44,7 +49,7 @@ class Section:
 class Report:
     study: Study
     runs: pd.DataFrame
-    findings: list[str]
+    findings: list[Finding]
     verdicts: pd.DataFrame | None
     sections: list[Section]
     labels: dict[str, str]  # what each metric means in this study
@@ -54,7 +59,6 @@ class Report:
         return TEMPLATES.get_template(template).render(
             report=self,
             data=describe_data(self.study.data),
-            devices=sorted(set(self.runs.device)),
             planned=len(plan()),
             missing=len(set(plan()) - done),
             marks=tables.MARKS,
@@ -89,7 +93,7 @@ def _view_sections(study: Study, runs: pd.DataFrame, labels: dict[str, str]) -> 
                 f"{view.title} ({view.source})" if view.source and study.synthetic else view.title,
                 " ".join(filter(None, text)),
                 tables.view_table(ours, view.metric, theirs),
-                _images(figures.view_figure(view, ours, theirs, labels[view.metric])),
+                _images(view_figure(view, ours, theirs, labels[view.metric])),
             )
         )
     return sections
@@ -98,26 +102,31 @@ def _view_sections(study: Study, runs: pd.DataFrame, labels: dict[str, str]) -> 
 def build_report(study: Study, runs: pd.DataFrame) -> Report:
     reference = "the true process's" if study.synthetic else "the default nn's"
     unit = "" if study.synthetic else f", in {study.data['unit']}"
-    labels = {"std_mnll": f"test loss minus {reference}, nats per event", "mae": f"mean absolute error{unit}"}
+    labels = {"std_mnll": f"test loss minus {reference}, in nats per event", "mae": f"mean absolute error{unit}"}
     verdicts = verdict_table(runs, study.data["events"]) if study.synthetic else None
     costs, sections = tradeoff(runs), []
     if verdicts is not None and verdicts.effect.notna().any():
-        text = "Each claim's verdict, with the test that weighs most in it. The effect is score(A) − score(B)."
+        text = (
+            "Each claim's verdict, with the test that weighs most in it; the method below defines the tests. "
+            "The effect of test(A, B) is score(A) − score(B), clipped to ±0.1 so that one collapse cannot blur it."
+        )
         sections.append(Section("verdicts", "Verdicts", text, tables.verdict_cells(verdicts)))
-    with mpl.rc_context(figures.STYLE):
+    with mpl.rc_context(STYLE):
         sections += _view_sections(study, runs, labels)
         if len(traced := runs[runs.trace.notna()]):
             text = "The default runs of the first seed, on the first test events."
-            sections.append(Section("intensity", "Intensities", text, None, _images(figures.intensity_figure(traced))))
+            sections.append(Section("intensity", "Intensities", text, None, _images(intensity_figure(traced))))
         if len(costs) > 1:
             text = (
                 "Each setting's mean over the processes, against the time of its first seed. The line joins those that "
                 f"no faster setting beats. A setting is as good as the best if it lies less than {MARGIN} above it, "
-                "and so does its paired 95% interval where there is one. This describes test scores; no run was "
-                "chosen by them."
+                "and so does its paired 95% interval where there is one. The table has both kinds, the fastest first. "
+                "This describes test scores; no run was chosen by them."
             )
-            image = _images(figures.tradeoff_figure(costs, labels["std_mnll"]))
-            sections.append(Section("tradeoff", "Accuracy against training time", text, None, image))
+            image = _images(tradeoff_figure(costs, labels["std_mnll"]))
+            sections.append(
+                Section("tradeoff", "Accuracy against training time", text, tables.cost_cells(costs), image)
+            )
     if len(validity := tables.validity_table(runs)):
         text = (
             "A score is a likelihood only if the hazard is never negative and the density's mass, e^−Φ(0+) − e^−Φ(∞), "

@@ -8,7 +8,7 @@ import pandas as pd
 from ablations.analysis.results import processes_of
 from ablations.analysis.views import series_of
 from ablations.grid import DEFAULT
-from tf_tpp.intervals import t_interval
+from tf_tpp.intervals import MARGIN, Interval, t_interval
 
 MARKS = "† counts collapsed runs, which stay in the mean; ‡ counts runs with no finite score."
 
@@ -19,12 +19,13 @@ def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}z.3f}" if abs(value) < 1e6 else f"{value:{sign}.1e}"
 
 
+def _spread(interval: Interval) -> list[str]:
+    return [number(interval.mean), *([f"± {number(interval.half_width)}"] if interval.n > 1 else [])]
+
+
 def summary_cell(runs: pd.DataFrame, metric: str) -> str:
     """The mean over seeds, ± half its 95% interval if there are several, and the count of failed runs."""
-    interval = t_interval(runs[metric].dropna())
-    words = [number(interval.mean)]
-    if interval.n > 1:
-        words.append(f"± {number(interval.half_width)}")
+    words = _spread(t_interval(runs[metric].dropna()))
     for mark, status in (("†", "collapsed"), ("‡", "diverged")):
         if count := int((runs.status == status).sum()):
             words.append(f"{mark}{count}")
@@ -91,6 +92,18 @@ def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
                 }
             )
     return pd.DataFrame(rows)
+
+
+def cost_cells(costs: pd.DataFrame) -> pd.DataFrame:
+    """The settings worth choosing from: those as good as the best, and those that no faster one beats."""
+    rows = []
+    for _, row in costs[costs.as_good | costs.frontier].iterrows():
+        gap = row.score - costs.score.min()
+        behind = " ".join(_spread(row.behind)) if 0 < gap < MARGIN else ""
+        answer = "the best" if gap == 0 else "yes" if row.as_good else "uncertain" if gap < MARGIN else "no"
+        rows.append([row.setting.label, f"{row.seconds:.1f}", str(row.seeds), number(row.score), answer, behind])
+    columns = ["setting", "seconds", "seeds", "score", "as good as the best", "paired difference"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def verdict_cells(verdicts: pd.DataFrame) -> pd.DataFrame:

@@ -95,7 +95,7 @@ class Logs:
             self._append(f"{axis}/{name}/seed{seed}", summaries)
 
     def add_report(self, report: Report) -> None:
-        texts = {"findings": "\n".join(f"- {sentence}" for sentence in report.findings)}
+        texts = {"findings": report.render("findings.md")}
         summaries = []
         for section in report.sections:
             if section.name in ("verdicts", "validity") and section.table is not None:

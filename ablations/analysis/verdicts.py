@@ -32,6 +32,18 @@ class Evidence:
     def outcome(self, level: float = 0.95) -> str:
         return judge(self.test.kind, t_interval(self.sample, level))
 
+    def in_words(self) -> str:
+        (a, b), processes = self.test.arms, self.test.processes
+        if self.test.kind == "varies_more":
+            return f"The scores of {a} vary {math.exp(self.median):.2f} times as much as those of {b}."
+        where = f"On {processes[0]}" if len(processes) == 1 else "Over the processes"
+        return f"{where}, {a} scores {abs(self.median):.3f} {'worse' if self.median > 0 else 'better'} than {b}."
+
+
+def strict_level(claim: Claim) -> float:
+    """The level at which one of the claim's tests is enough to contradict it."""
+    return 1 - 0.05 / len(claim.tests)
+
 
 def gather(test: Comparison, grids: Grids) -> Evidence:
     """The test's sample, from the seeds for which both arms have run on all its processes."""
@@ -50,20 +62,23 @@ def gather(test: Comparison, grids: Grids) -> Evidence:
 
 
 def decide(claim: Claim, grids: Grids) -> tuple[str, Evidence]:
-    """The verdict, and the test that weighs most in it."""
+    """The verdict, and the test that weighs most in it. Effects clipped to the same size rank by their medians."""
     tests = [gather(test, grids) for test in claim.tests]
     needed = [gather(test, grids) for test in claim.pooled_support] or tests
     fewest = min(tests + needed, key=lambda evidence: evidence.seeds)
     if fewest.seeds < CLAIM_SEEDS:
         return NOT_TESTED, fewest
-    if against := [evidence for evidence in tests if evidence.outcome(1 - 0.05 / len(tests)) == CONTRADICTED]:
-        return CONTRADICTED, max(against, key=lambda evidence: abs(evidence.interval.mean))
+    if against := [evidence for evidence in tests if evidence.outcome(strict_level(claim)) == CONTRADICTED]:
+        return CONTRADICTED, max(against, key=lambda e: (round(abs(e.interval.mean), 9), abs(e.median)))
     if undecided := [evidence for evidence in needed if evidence.outcome() != SUPPORTED]:
         return UNRESOLVED, max(undecided, key=lambda evidence: evidence.interval.half_width)
     sign = -1 if needed[0].test.kind == "varies_more" else 1
-    return SUPPORTED, max(
-        needed, key=lambda e: abs(e.interval.mean) if e.test.kind == "same" else sign * e.interval.high
-    )
+
+    def narrowness(evidence: Evidence) -> tuple[float, float]:
+        edge = abs(evidence.interval.mean) if evidence.test.kind == "same" else sign * evidence.interval.high
+        return round(edge, 9), sign * evidence.median
+
+    return SUPPORTED, max(needed, key=narrowness)
 
 
 def _numbers(evidence: Evidence) -> dict[str, object]:
@@ -73,22 +88,25 @@ def _numbers(evidence: Evidence) -> dict[str, object]:
 
 
 def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> tuple[list[str], list[str]]:
-    """The notes on a verdict, and the few words that must go with it wherever it is quoted."""
+    """The notes on a verdict, and the sentences that must go with it wherever it is quoted."""
     interval, kind = evidence.interval, evidence.test.kind
-    notes, caveats = [claim.note], []
+    notes, caveats = [claim.note], [evidence.in_words()] if verdict == CONTRADICTED else []
     if verdict == UNRESOLVED:
         smallest = interval.half_width + (0 if kind in ("better", "varies_more") else MARGIN)
         notes.append(f"The smallest effect that these runs could have shown is {smallest:.4f}.")
+        if evidence.outcome() == CONTRADICTED:
+            notes.append(f"This test speaks against the claim at 95%, but not at the {strict_level(claim):.1%} needed.")
     else:
         # A supported claim is negligible only if all its tests are; a contradicted one, if its largest is.
         deciding = [gather(test, grids).interval for test in claim.tests] if verdict == SUPPORTED else [interval]
         if kind == "better" and all(each.low > -MARGIN and each.high < MARGIN for each in deciding):
             notes.append(f"Negligible: within ±{MARGIN}.")
-            caveats.append("a negligible effect")
+            caveats.append("The effect is negligible.")
     others = {reading: decide(Claim(claim.statement, tests), grids)[0] for reading, tests in claim.also.items()}
-    notes += [f"{reading}: {other.replace('_', ' ')}." for reading, other in others.items()]
-    if others and verdict not in others.values():
-        caveats.append("but not on its other reading")
+    for reading, other in others.items():
+        notes.append(f"{reading}: {other.replace('_', ' ')}.")
+        if other != verdict:
+            caveats.append(notes[-1])
     return notes, caveats
 
 
@@ -111,7 +129,7 @@ def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
             if name == "C17":
                 negative = (unconstrained.negative_share > 0).sum()
                 notes.append(f"Without it the hazard goes negative in {negative} of {len(unconstrained)} runs.")
-            row |= _numbers(evidence) | {"note": " ".join(filter(None, notes)), "caveat": ", ".join(caveats)}
+            row |= _numbers(evidence) | {"note": " ".join(filter(None, notes)), "caveat": " ".join(caveats)}
         rows.append(row)
     columns = ["claim", "verdict", "statement", "test", "effect", "low", "high", "median", "seeds", "note", "caveat"]
     return pd.DataFrame(rows, columns=columns).astype({"seeds": "Int64"})

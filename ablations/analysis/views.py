@@ -14,26 +14,30 @@ class View:
     name: str  # of its files
     axis: str
     title: str
+    x_label: str
     source: str = ""  # what it repeats in the two papers
     metric: str = "std_mnll"
     models: tuple[str, ...] = MODELS
     remark: str = ""  # on the published values
 
 
+TRAIN_SIZE = "share of the events for training"
 OPTIMISTIC = "Published values for {} are the least of four test scores, which flatters them by about 0.005."
 VIEWS = (
     View(
         "models",
         "models",
         "The four hazards",
+        "hazard",
         "Omi et al., Demo1",
         remark="On s_poisson they are relative to the constant 1, which is why they can be negative.",
     ),
-    View("models_mae", "models", "The four hazards: error of the median", "Omi et al., Demo1", "mae"),
+    View("models_mae", "models", "The four hazards: error of the median", "hazard", "Omi et al., Demo1", "mae"),
     View(
         "train_size",
         "train_size",
         "Training size",
+        TRAIN_SIZE,
         "Figure 3",
         remark="In the published runs a smaller training part seems also to have enlarged the test part.",
     ),
@@ -41,6 +45,7 @@ VIEWS = (
         "train_size_mae",
         "train_size",
         "Training size: error of the median",
+        TRAIN_SIZE,
         "Figure 3 as printed",
         "mae",
         ("nn",),
@@ -50,19 +55,35 @@ VIEWS = (
         "learning_rate",
         "learning_rate",
         "Learning rate, nn",
+        "learning rate",
         "Figure 4",
         models=("nn",),
         remark="The published scores at 0.05 and 0.1 look like the default's: those rates may never have taken effect.",
     ),
-    View("learning_rate_others", "learning_rate", "Learning rate, other hazards", "Figure 5", models=MODELS[:3]),
-    View("activation", "activation", "Activation", "Figure 6", remark="The study ran these at learning rate 0.1 only."),
-    View("optimizer", "optimizer", "Optimizer", "Table 1"),
-    View("layers", "layers", "Hidden layers", "Figure 7"),
-    View("units", "units", "Units per layer", "Figure 8", remark=OPTIMISTIC.format("2 to 32 units")),
+    View(
+        "learning_rate_others",
+        "learning_rate",
+        "Learning rate, other hazards",
+        "learning rate",
+        "Figure 5",
+        models=MODELS[:3],
+    ),
+    View(
+        "activation",
+        "activation",
+        "Activation",
+        "activation",
+        "Figure 6",
+        remark="The study ran these at learning rate 0.1 only.",
+    ),
+    View("optimizer", "optimizer", "Optimizer", "optimizer", "Table 1"),
+    View("layers", "layers", "Hidden layers", "hidden layers", "Figure 7"),
+    View("units", "units", "Units per layer", "units per layer", "Figure 8", remark=OPTIMISTIC.format("2 to 32 units")),
     View(
         "component",
         "component",
         "Parts of the network",
+        "parts of the network",
         "Table 2",
         remark=OPTIMISTIC.format("the three ablations")
         + " The study's one perceptron may be either of ours, so it stands beside both.",
@@ -71,11 +92,12 @@ VIEWS = (
         "time_step",
         "time_step",
         "History depth",
+        "past events seen",
         "Omi et al., Demo2",
         remark=f"{BY_VALIDATION} is the depth with the lowest validation loss, for each process and seed.",
     ),
-    View("encoder", "encoder", "History encoder"),
-    View("custom", "custom", "Your own grid"),
+    View("encoder", "encoder", "History encoder", "history encoder"),
+    View("custom", "custom", "Your own grid", "setting"),
 )
 
 

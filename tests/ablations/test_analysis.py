@@ -6,12 +6,12 @@ import pytest
 import scipy.stats
 
 from ablations import archive
-from ablations.analysis.figures import view_figure
 from ablations.analysis.results import run_table
 from ablations.analysis.statistics import judge, paired_differences
 from ablations.analysis.tables import summary_cell, to_latex, to_markdown, validity_table
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.verdicts import verdict_table
+from ablations.analysis.view_figure import view_figure
 from ablations.analysis.views import VIEWS, points
 from ablations.grid import CLAIM_CELLS, FULL_SIZE, Setting, axis_cells, plan, product_cells
 from ablations.store import Study, run_of
@@ -106,6 +106,7 @@ def test_contradicting_one_of_k_tests_needs_the_stricter_level(verdicts):
     for mean, expected in ((0.0045, "unresolved"), (0.0058, "contradicted")):
         table = verdicts(lambda cell, _, seed, mean=mean: (cell.units == 16) * (mean + spread[seed - 1]), noise=0)
         assert table.verdict["C16"] == expected
+        assert ("at 95%, but not at the 97.5% needed" in table.note["C16"]) == (expected == "unresolved")
 
 
 @pytest.mark.parametrize(("noisy", "expected"), [("nn", "supported"), ("exp", "contradicted")])

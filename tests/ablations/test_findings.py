@@ -1,0 +1,74 @@
+"""The report's words and its advice on cost, on made-up results with known effects."""
+
+import numpy as np
+
+from ablations.analysis.findings import findings, on_claims, on_validity
+from ablations.analysis.intensity_figure import intensity_figure
+from ablations.analysis.results import run_table
+from ablations.analysis.tables import cost_cells
+from ablations.analysis.tradeoff import tradeoff
+from ablations.analysis.verdicts import verdict_table
+from ablations.grid import CLAIM_CELLS, DEFAULT, FULL_SIZE, Setting, axis_cells
+
+
+def exact(made_up, effect, **options):
+    """Runs whose scores are the effects themselves."""
+    runs = run_table(made_up(effect, **options))
+    return runs.assign(std_mnll=[effect(*run) for run in zip(runs.setting, runs.process, runs.seed, strict=True)])
+
+
+def test_hazards_and_axes_are_ranked_by_their_effects(made_up):
+    def effect(cell, *_):
+        hazard = {"const": 0.3, "exp": 0.2, "pc": 0.025, "nn": 0.02}[cell.model]
+        optimizer = {"adam": 0, "rmsprop": 0.002, "nadam": 0.004}[cell.optimizer]
+        return hazard + optimizer + 0.5 * (cell.units == 2) + 0.05 * (cell.layers == 6)
+
+    runs = exact(made_up, effect, cells=axis_cells(["models", "optimizer", "layers", "units"]))
+    hazards, large, small, _ = findings(runs, tradeoff(runs), None)
+    assert hazards.headline == "The nn hazard scores best, but pc is within 0.01 of it."
+    assert "nn 0.020, pc 0.025, exp 0.200, const 0.300" in hazards.text
+    assert [point.split(":")[0] for point in large.points] == ["Units per layer", "Hidden layers"]
+    assert large.points[0].endswith("to 0.520 with 2.")
+    assert small.points == ["Optimizer: from 0.020 with adam to 0.024 with nadam."]
+
+
+def test_a_contradicted_claim_comes_with_its_largest_effect_unclipped(made_up):
+    def effect(cell, process, _):
+        return {0.05: 0.3, 0.1: 0.4 + 0.5 * (process == "hawkes1")}.get(cell.learning_rate, 0)
+
+    contradicted = on_claims(verdict_table(exact(made_up, effect, cells=CLAIM_CELLS), FULL_SIZE))[0]
+    expected = "“Learning rate hardly matters” (C9). On hawkes1, nn learning_rate=0.1 scores 0.900 worse than nn."
+    assert expected in contradicted.points
+
+
+def test_negative_hazards_and_missing_mass_are_counted(made_up):
+    cells = [DEFAULT, Setting(component="no_positivity"), Setting(activation="relu")]
+    runs = run_table(made_up(lambda *_: 0, cells=cells, processes=["hawkes1"]))
+    runs["negative_share"] = 0.1 * ((runs.component == "no_positivity") & (runs.seed == 1))
+    runs["mass"] = np.where((runs.activation == "relu") & (runs.seed < 3), 0.6, 0.9999)
+    (finding,) = on_validity(runs)
+    assert finding.headline == "Not every score is a likelihood."
+    assert [point.split(": ")[1] for point in finding.points] == [
+        "valid in 5 of 5 runs.",
+        "the hazard goes negative in 1 of 5 runs.",
+        "40% of the probability is missing in 2 of 5 runs.",
+    ]
+    assert on_validity(runs[runs.setting == DEFAULT])[0].headline == "These scores are valid likelihoods."
+
+
+def test_the_cost_table_tells_a_worse_setting_from_a_noisy_one(made_up):
+    def effect(cell, _, seed):
+        return {2: 0.05, 4: 0.006 + 0.01 * (seed - 3), 8: 0.004, 16: 0}.get(cell.units, 0.03)
+
+    table = cost_cells(tradeoff(exact(made_up, effect, cells=axis_cells(["units"]))))
+    assert table["as good as the best"].tolist() == ["no", "uncertain", "yes", "the best"]
+    assert table["paired difference"][1] == "0.006 ± 0.020"  # 2.776 × 0.0158 / √5
+
+
+def test_a_long_quiet_stretch_stays_in_the_intensity_picture(made_up):
+    levels = [[100, 100]] * 39 + [[0.1, 0.1]]
+    trace = {"gaps": [0.01] * 39 + [10], "fractions": [0.5, 1], "model": levels, "true": levels}
+    results = made_up(lambda *_: 0, 1, cells=[DEFAULT], processes=["hawkes2"])
+    low, high = intensity_figure(run_table([results[0] | {"trace": trace}])).axes[0].get_ylim()
+    assert low < 0.1
+    assert high > 100
