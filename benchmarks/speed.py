@@ -1,6 +1,6 @@
 """Time and peak memory of everything that users call: the tables of docs/performance.md. Linux only.
 
-Run: python -m benchmarks.speed. The parts are `commands`, `scaling`, `study` and `peers`; by default all.
+Run: python -m benchmarks.speed. The parts are `commands`, `scaling`, `special`, `study` and `peers`; by default all.
 """
 
 import itertools
@@ -16,10 +16,11 @@ from benchmarks import workloads
 from benchmarks.interfaces import Job, Outcome
 from benchmarks.markdown import header, row
 from benchmarks.measure import Cost, in_fresh_process, keep_to_core, of_call, of_process, side_by_side
+from benchmarks.special_cases import special_cases
 from tf_tpp.models import MODEL_NAMES
 
 SIZES = (1000, 100_000, 1_000_000)
-PARTS = ("commands", "scaling", "study", "peers")
+PARTS = ("commands", "scaling", "special", "study", "peers")
 
 
 def generated(folder: Path, shape: str, count: int) -> Path:
@@ -115,6 +116,8 @@ def main(
         keep_to_core(-1)
         if "scaling" in parts:
             scaling(Path(scratch))
+        if "special" in parts:
+            special_cases(generated(Path(scratch), "one", 100_000))
     if "peers" in parts and python:
         from benchmarks.peers import contest  # last, as a child process's peak memory starts from its parent's
 
