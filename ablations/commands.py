@@ -50,11 +50,12 @@ def train(runs: list[Run], source: Source, study: Study, pool: AbstractContextMa
     with study.claim():
         done = study.load()
         waiting = long_first((run for run in runs if run not in done), source.events)
-        notice(f"{len(runs)} runs on {describe_data(study.data)}; {len(runs) - len(waiting)} are already done.")
+        processes = list(dict.fromkeys(run.process for run in runs))
+        data = describe_data(study.data, processes)
+        notice(f"{len(runs)} runs on {data}; {len(runs) - len(waiting)} are already done.")
         left = 0
         if waiting:
             notice(f"Watch them with: {_tensorboard_command(study)}")
-            processes = list(dict.fromkeys(run.process for run in runs))
             logs = Logs(study.folder / "tensorboard", {run.setting for run in runs}, processes)
 
             def log(run: Run, result: Result) -> None:

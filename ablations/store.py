@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 
 import filelock
 
-from ablations.grid import FIELDS, Run, Setting
+from ablations.grid import FIELDS, PROCESSES, Run, Setting
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_text
 
@@ -33,8 +33,9 @@ def to_json(value: Any) -> str:
     return json.dumps(json.loads(json.dumps(value), parse_constant=lambda _: None))
 
 
-def describe_data(data: dict[str, Any]) -> str:
-    origin = f"{data['name']} (checksum {data['sha256'][:8]})" if data["source"] == "file" else "each synthetic process"
+def describe_data(data: dict[str, Any], processes: Sequence[str] = PROCESSES) -> str:
+    synthetic = "each synthetic process" if set(processes) == set(PROCESSES) else " and of ".join(processes)
+    origin = f"{data['name']} (checksum {data['sha256'][:8]})" if data["source"] == "file" else synthetic
     return f"{data['events']:,} events of {origin}"
 
 

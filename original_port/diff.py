@@ -28,7 +28,7 @@ MODEL_FILES = (
     "npp",
     "depth_search",
 )
-MAGIC = re.compile(r"^[ \t]*[%!].*$", re.MULTILINE)  # IPython's own lines, such as %matplotlib
+MAGIC = re.compile(r"^[ \t]*(%%?[A-Za-z]|!(?!=)).*$", re.MULTILINE)  # IPython's own lines, such as %matplotlib
 
 
 class NotebookError(ValueError):

@@ -70,6 +70,7 @@ NN, CONST = [DEFAULT], cells("model", "const")
 RIVALS, FLEXIBLE = cells("model", "const", "exp", "pc"), cells("model", "exp", "pc", "nn")
 SMOOTH = ["tanh", "sigmoid", "softplus"]
 AS_PUBLISHED = "At learning rate 0.1, as the study ran it"
+AS_TANH = "Read as one_perceptron_tanh, which is nearer the published scores"
 
 CLAIMS = {
     "C1": Claim(
@@ -128,7 +129,7 @@ CLAIMS = {
     "C19": Claim(
         "A single perceptron is much worse, so one layer of many units is the part that matters",
         beats_perceptron("one_perceptron"),
-        also={"Read as one_perceptron_tanh": beats_perceptron("one_perceptron_tanh")},
+        also={AS_TANH: beats_perceptron("one_perceptron_tanh")},
         note="The perceptron is read as one_perceptron, a softplus of a linear function.",
     ),
 }

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ablations.analysis.results import processes_of
-from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, UNRESOLVED
+from ablations.analysis.contrasts import Contrasts
+from ablations.analysis.results import LEAST_MASS, invalid
+from ablations.analysis.sensitivity import Sensitivity, centre, sensitivities
+from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, UNRESOLVED, judge
 from ablations.analysis.tables import number
 from ablations.analysis.views import VIEWS
 from ablations.grid import AXES, DEFAULT, Setting
@@ -14,10 +16,19 @@ from tf_tpp.intervals import MARGIN
 HEADLINES = {
     CONTRADICTED: "Our runs contradict {} of the published study's {} claims.",
     SUPPORTED: "They support {}.",
-    UNRESOLVED: "They leave {} unresolved: the noise between seeds is too large to tell.",
+    UNRESOLVED: "They leave {} unresolved.",
     NOT_TESTED: "They are too few to test {}.",
 }
-LEAST_MASS = 0.99  # of a density that counts as whole
+EFFECTS = {
+    CONTRADICTED: f"These choices move nn's score by more than {MARGIN}.",
+    UNRESOLVED: f"For these, the seeds do not settle whether one change moves nn's score by {MARGIN}.",
+    SUPPORTED: f"These choices move nn's score by less than {MARGIN}.",
+}
+SUSPECTS = {
+    DEFAULT: "The default nn",
+    Setting(component="no_positivity"): "Without the positive-weight constraint",
+    Setting(activation="relu"): "With ReLU",
+}
 
 
 @dataclass
@@ -27,67 +38,78 @@ class Finding:
     points: list[str] = field(default_factory=list)
 
 
-def on_hazards(runs: pd.DataFrame, scores: pd.Series) -> list[Finding]:
+def on_hazards(contrasts: Contrasts, scores: pd.Series) -> list[Finding]:
     models = scores[scores.index.isin(AXES["models"].cells())].sort_values()
     if len(models) < 2:
         return []
-    near = [setting.model for setting in models.index[1:] if models[setting] < models.iloc[0] + MARGIN]
-    close = f", but {' and '.join(near)} {'are' if len(near) > 1 else 'is'} within {MARGIN} of it" if near else ""
-    where = "Mean scores over the processes" if len(processes_of(runs)) > 1 else "Scores"
+    best, *others = models.index
+    near = [other.model for other in others if judge("clearly", contrasts.interval(best, other)) != SUPPORTED]
+    close = f", but {' and '.join(near)} {'are' if len(near) > 1 else 'is'} not clearly worse" if near else ""
+    where = "Mean scores over the processes" if len(contrasts.processes) > 1 else "Scores"
     ranking = ", ".join(f"{setting.model} {number(score)}" for setting, score in models.items())
-    return [Finding(f"The {models.index[0].model} hazard scores best{close}.", f"{where}: {ranking}.")]
+    return [Finding(f"The {best.model} hazard scores best{close}.", f"{where}: {ranking}.")]
 
 
-def on_axes(scores: pd.Series) -> list[Finding]:
-    """The nn axes by how far their best and worst settings lie apart."""
-    spans = {}
-    for name, axis in AXES.items():
-        cells = {cell: value for cell, value in axis.cells().items() if cell.model == "nn" and "@" not in value}
-        own = scores[scores.index.isin(cells)]
-        if len(own) > 1:
-            topic = next(view.x_label for view in VIEWS if view.axis == name)
-            ends = [f"{number(own[cell])} with {cells[cell]}" for cell in (own.idxmin(), own.idxmax())]
-            spans[f"{topic[0].upper()}{topic[1:]}: from {ends[0]} to {ends[1]}."] = own.max() - own.min()
-    ranked = sorted(spans, key=lambda text: -spans[text])
-    large, small = [text for text in ranked if spans[text] >= MARGIN], [text for text in ranked if spans[text] < MARGIN]
-    both = [
-        Finding("These choices move nn's score,", "the largest first:", large),
-        Finding(f"These choices move nn's score by less than {MARGIN}.", "", small),
-    ]
-    return [finding for finding in both if finding.points]
+def _range(runs: pd.DataFrame, effect: Sensitivity) -> str:
+    best, worst = effect.scores.index[[0, -1]]
+    topic = next(view.x_label for view in VIEWS if view.axis == effect.field)
+    low, high = (f"{number(effect.scores[cell])} with {getattr(cell, effect.field)}" for cell in (best, worst))
+    text = f"{topic.capitalize()}: from {low} to {high}."
+    usual, brief = (runs.epochs[runs.setting == cell].median() for cell in (best, worst))
+    if (runs.stop_reason[runs.setting == worst] == "worsened").all() and 2 * brief < usual:
+        text += f" There a jump in validation loss ends every run, typically after {brief:g} epochs, not {usual:g}."
+    return text
 
 
-def on_cost(table: pd.DataFrame) -> list[Finding]:
+def on_axes(runs: pd.DataFrame, contrasts: Contrasts, scores: pd.Series) -> list[Finding]:
+    if not (base := centre(scores)):
+        return []
+    effects, found = sensitivities(contrasts, scores, base), []
+    for outcome, headline in EFFECTS.items():
+        if points := [_range(runs, effect) for effect in effects if effect.negligible == outcome]:
+            found.append(Finding(headline, "" if base == DEFAULT else f"Each is varied around {base.label}.", points))
+    return found
+
+
+def on_cost(runs: pd.DataFrame, table: pd.DataFrame) -> list[Finding]:
     def describe(row: pd.Series) -> str:
         return f"{number(row.score)} in {row.seconds:.1f} s a run"
 
     if len(table) < 2:
         return []
-    best, cheapest = table.loc[table.score.idxmin()], table[table.as_good].iloc[0]
-    if best.setting == cheapest.setting:
-        text = f"It scores {describe(best)}, and no faster one is shown to be within {MARGIN} of it."
-        return [Finding(f"The best setting is {best.setting.label}.", text)]
-    headline = f"The fastest setting within {MARGIN} of the best is {cheapest.setting.label}."
-    return [Finding(headline, f"It scores {describe(cheapest)}; the best, {best.setting.label}, {describe(best)}.")]
+    best, choice = table.loc[table.score.idxmin()], table[table.as_good].iloc[0]
+    if best.setting == choice.setting:
+        headline = f"{best.setting.label} has the lowest mean score."
+        text = [f"It is {describe(best)}. No faster setting is shown to be within {MARGIN} of it."]
+        if doubtful := (table.matches == UNRESOLVED).sum():
+            text.append(f"The seeds are too few to tell it from {doubtful} of the {len(table) - 1} others.")
+    else:
+        headline = f"The fastest setting shown to be within {MARGIN} of the best is {choice.setting.label}."
+        text = [f"It scores {describe(choice)}; the best, {best.setting.label}, {describe(best)}."]
+        worst = max(choice.shortfalls, key=choice.shortfalls.get)
+        if choice.shortfalls[worst] >= MARGIN:
+            text.append(f"That is a mean over the processes: on {worst} it is {choice.shortfalls[worst]:.3f} behind.")
+    if invalid(runs[runs.setting == choice.setting]).any():
+        text.append("Not all its scores are likelihoods; see below.")
+    return [Finding(headline, " ".join(text))]
+
+
+def _faults(runs: pd.DataFrame) -> str:
+    negative, short = (runs.negative_share > 0).sum(), runs.mass[runs.mass < LEAST_MASS]
+    faults = [f"the hazard goes negative in {negative} of {len(runs)} runs"] if negative else []
+    if len(short):
+        faults.append(f"{len(short)} of {len(runs)} runs lack probability, {1 - short.mean():.0%} on average")
+    return ", and ".join(faults) or f"valid in {len(runs)} of {len(runs)} runs"
 
 
 def on_validity(runs: pd.DataFrame) -> list[Finding]:
-    subjects = {
-        DEFAULT: "The default nn",
-        Setting(component="no_positivity"): "Without the positive-weight constraint",
-        Setting(activation="relu"): "With ReLU",
-    }
-    points, invalid = [], False
-    for setting, subject in subjects.items():
-        part = runs[(runs.setting == setting) & runs.mass.notna()]
-        negative, short = (part.negative_share > 0).sum(), part.mass[part.mass < LEAST_MASS]
-        faults = [f"the hazard goes negative in {negative} of {len(part)} runs"] if negative else []
-        if len(short):
-            faults.append(f"{1 - short.mean():.0%} of the probability is missing in {len(short)} of {len(part)} runs")
-        if len(part):
-            points.append(f"{subject}: {', and '.join(faults) or f'valid in {len(part)} of {len(part)} runs'}.")
-        invalid |= bool(faults)
-    headline = "Not every score is a likelihood." if invalid else "These scores are valid likelihoods."
+    parts = dict(iter(runs[runs.mass.notna()].groupby("setting", sort=False)))
+    points = [f"{name}: {_faults(parts.pop(setting))}." for setting, name in SUSPECTS.items() if setting in parts]
+    faulty = sorted((part for part in parts.values() if invalid(part).any()), key=lambda part: -invalid(part).mean())
+    points += [f"{part.setting.iloc[0].label}: {_faults(part)}." for part in faulty[:3]]
+    if len(faulty) > 3:
+        points.append(f"The table of likelihoods has {len(faulty) - 3} more.")
+    headline = "Not every score is a likelihood." if invalid(runs).any() else "nn's scores are valid likelihoods."
     text = "That takes a hazard that is never negative, and probabilities that sum to 1."
     return [Finding(headline, text, points)] if points else []
 
@@ -109,8 +131,8 @@ def findings(runs: pd.DataFrame, costs: pd.DataFrame, verdicts: pd.DataFrame | N
     if runs.seed.nunique() == 1:
         found.append(Finding("There is one seed, so small differences may be noise.", "Add --seeds 5 for intervals."))
     if len(costs):
-        scores = costs.set_index("setting").score
-        found += on_hazards(runs, scores) + on_axes(scores) + on_cost(costs)
+        contrasts, scores = Contrasts(runs), costs.set_index("setting").score
+        found += on_hazards(contrasts, scores) + on_axes(runs, contrasts, scores) + on_cost(runs, costs)
     found += on_validity(runs)
     if (failed := (runs.status != "ok").sum()) > 0:
         text = "They stay in the tables and figures, marked. Rankings leave out a setting with a diverged run."

@@ -19,7 +19,7 @@ def _usual_range(traces: list[dict[str, Any]]) -> np.ndarray:
     return np.quantile(levels[levels > 0], [0.05, 1], weights=durations[levels > 0], method="inverted_cdf")
 
 
-def intensity_figure(runs: pd.DataFrame) -> Figure:
+def intensity_figure(runs: pd.DataFrame, unit: str = "") -> Figure:
     """Each default model's intensity on the first test events of each process, over the true one if it is known."""
     processes, models = processes_of(runs), [model for model in MODELS if model in set(runs.model)]
     width, height = max(3.1 * len(models), 7), 1.1 + 1.55 * len(processes) + (len(processes) == 1)
@@ -50,5 +50,5 @@ def intensity_figure(runs: pd.DataFrame) -> Figure:
         ax.set_title(model, size=10, y=1)
     truth = ", over the true one in grey" if runs.true_mnll.notna().any() else ""
     figure.suptitle(f"Each model's intensity{truth}", weight="bold", y=1 - 0.1 / height)
-    figure.supxlabel("time since the last training event; ticks are test events", size=9)
+    figure.supxlabel(f"time since the last training event{unit}; ticks are test events", size=9)
     return figure

@@ -27,13 +27,13 @@ PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 def score_scale(ax: Axes, values: np.ndarray, allow_log: bool = True) -> None:
     """Fit the y axis to `values` alone, so that a wide interval or a collapsed run does not stretch it."""
     low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)
-    if allow_log and high > 5 * LINEAR_BELOW:
+    if allow_log and high > max(5 * LINEAR_BELOW, 4 * low):
         ax.set_yscale("symlog", linthresh=LINEAR_BELOW, linscale=0.6)
         ax.set_yticks(SCORE_TICKS)
         ax.yaxis.set_minor_locator(NullLocator())
-        ax.set_ylim(min(1.3 * low, 0) - 0.004, 2 * high)
+        ax.set_ylim(low / 2 if low > 2 * LINEAR_BELOW else min(1.3 * low, 0) - 0.004, 2 * high)
     else:
         pad = 0.15 * (high - low) or 0.01 * (abs(high) or 1)
         ax.set_ylim(low - pad, high + pad)
-        ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter(PLAIN)

@@ -14,6 +14,7 @@ from ablations.analysis import tables
 from ablations.analysis.findings import Finding, findings
 from ablations.analysis.intensity_figure import intensity_figure
 from ablations.analysis.plot_style import STYLE
+from ablations.analysis.results import processes_of
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.tradeoff_figure import tradeoff_figure
 from ablations.analysis.verdicts import evidence_table, verdict_table
@@ -58,7 +59,7 @@ class Report:
         done = {run_of(row) for row in self.runs.to_dict("records")}
         return TEMPLATES.get_template(template).render(
             report=self,
-            data=describe_data(self.study.data),
+            data=describe_data(self.study.data, processes_of(self.runs)),
             planned=len(plan()),
             missing=len(set(plan()) - done),
             marks=tables.MARKS,
@@ -87,6 +88,8 @@ def _view_sections(study: Study, runs: pd.DataFrame, labels: dict[str, str]) -> 
         text.append(f"Cells: {labels[view.metric]}.")
         if len(theirs):
             text += [f"Published values: {'; '.join(theirs.source.unique())}.", view.remark]
+            if view.metric == "std_mnll" and "s_poisson" in set(theirs.process):
+                text.append("On s_poisson their reference is noisier than ours, so they can be negative.")
         sections.append(
             Section(
                 view.name,
@@ -115,13 +118,14 @@ def build_report(study: Study, runs: pd.DataFrame) -> Report:
         sections += _view_sections(study, runs, labels)
         if len(traced := runs[runs.trace.notna()]):
             text = "The default runs of the first seed, on the first test events."
-            sections.append(Section("intensity", "Intensities", text, None, _images(intensity_figure(traced))))
+            sections.append(Section("intensity", "Intensities", text, None, _images(intensity_figure(traced, unit))))
         if len(costs) > 1:
             text = (
-                "Each setting's mean over the processes, against the time of its first seed. The line joins those that "
-                f"no faster setting beats. A setting is as good as the best if it lies less than {MARGIN} above it, "
-                "and so does its paired 95% interval where there is one. The table has both kinds, the fastest first. "
-                "This describes test scores; no run was chosen by them."
+                "Each setting's mean over the processes, against its mean time. The line joins those that no faster "
+                "setting beats. A setting is as good as the best if their paired difference, with its 95% interval, "
+                f"lies below {MARGIN}. The table has both kinds, the fastest first. This describes test scores; no "
+                "run was chosen by them. Times vary with the epoch at which a run stops and with the machine, so "
+                "settings less than a third apart may change places."
             )
             image = _images(tradeoff_figure(costs, labels["std_mnll"]))
             sections.append(

@@ -12,6 +12,7 @@ from ablations.store import Result, run_of
 KEY = ("process", "model", "seed", *FIELDS[1:])
 OUTCOME = ("status", "mnll", "std_mnll", "mae", "val_loss", "epochs", "stop_reason", "seconds")
 COLUMNS = (*KEY, *OUTCOME, "true_mnll", "negative_share", "mass", "device")
+LEAST_MASS = 0.99  # of a density that counts as whole
 MEASURES = ["mnll", "std_mnll", "mae", "val_loss", "true_mnll", "negative_share", "mass"]
 
 
@@ -39,6 +40,11 @@ def run_table(results: Iterable[Result]) -> pd.DataFrame:
 def processes_of(runs: pd.DataFrame) -> list[str]:
     present = set(runs.process)
     return [name for name in PROCESSES if name in present] + sorted(present - set(PROCESSES))
+
+
+def invalid(runs: pd.DataFrame) -> pd.Series:
+    """Whether each run's score is known not to be a likelihood."""
+    return (runs.negative_share > 0) | (runs.mass < LEAST_MASS)
 
 
 def score_grids(runs: pd.DataFrame) -> dict[Setting, pd.DataFrame]:

@@ -5,10 +5,11 @@ import math
 import numpy as np
 import pandas as pd
 
-from ablations.analysis.results import processes_of
+from ablations.analysis.results import LEAST_MASS, invalid, processes_of
+from ablations.analysis.statistics import CONTRADICTED, SUPPORTED, UNRESOLVED
 from ablations.analysis.views import series_of
 from ablations.grid import DEFAULT
-from tf_tpp.intervals import MARGIN, Interval, t_interval
+from tf_tpp.intervals import Interval, t_interval
 
 MARKS = "† counts collapsed runs, which stay in the mean; ‡ counts runs with no finite score."
 
@@ -74,11 +75,11 @@ def view_table(points: pd.DataFrame, metric: str, published: pd.DataFrame) -> pd
 
 
 def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
-    """Whether the scores of the activation and component ablations are likelihoods at all, over all processes."""
+    """Whether scores are likelihoods at all: the activation and component ablations, and any other that fails."""
     rows = []
     for setting, part in runs[runs.model == "nn"].groupby("setting", sort=False):
         fields = set(setting.changes)
-        if setting == DEFAULT or (fields & {"activation", "component"}):
+        if setting == DEFAULT or fields & {"activation", "component"} or invalid(part).any():
             rows.append(
                 {
                     "setting": setting.label,
@@ -87,6 +88,7 @@ def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
                     "failed runs": str((part.status != "ok").sum()),
                     "runs with a negative hazard": str((part.negative_share > 0).sum()),
                     "histories with a negative hazard": f"{part.negative_share.mean():.1%}".replace("nan%", "–"),
+                    f"runs with a mass under {LEAST_MASS}": str((part.mass < LEAST_MASS).sum()),
                     "mean mass": number(part.mass.mean()),
                     "least mass": number(part.mass.min()),
                 }
@@ -96,14 +98,17 @@ def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
 
 def cost_cells(costs: pd.DataFrame) -> pd.DataFrame:
     """The settings worth choosing from: those as good as the best, and those that no faster one beats."""
-    rows = []
-    for _, row in costs[costs.as_good | costs.frontier].iterrows():
-        gap = row.score - costs.score.min()
-        behind = " ".join(_spread(row.behind)) if 0 < gap < MARGIN else ""
-        answer = "the best" if gap == 0 else "yes" if row.as_good else "uncertain" if gap < MARGIN else "no"
-        rows.append([row.setting.label, f"{row.seconds:.1f}", str(row.seeds), number(row.score), answer, behind])
-    columns = ["setting", "seconds", "seeds", "score", "as good as the best", "paired difference"]
-    return pd.DataFrame(rows, columns=columns)
+    answers, rows = {SUPPORTED: "yes", UNRESOLVED: "uncertain", CONTRADICTED: "no"}, []
+    for i, row in costs[costs.as_good | costs.frontier].iterrows():
+        cells = [row.setting.label, f"{row.seconds:.1f}", str(row.seeds), number(row.score)]
+        if i == costs.score.idxmin():
+            rows.append([*cells, "the best", "", ""])
+        else:
+            worst = max(row.shortfalls, key=row.shortfalls.get)
+            behind = "" if row.matches == CONTRADICTED else " ".join(_spread(row.behind))  # which may be clipped
+            rows.append([*cells, answers[row.matches], behind, f"{number(row.shortfalls[worst])} on {worst}"])
+    columns = ["setting", "seconds", "seeds", "score", "as good as the best", "paired difference", "furthest behind"]
+    return pd.DataFrame(rows, columns=columns).iloc[:, : 7 if len(costs.shortfalls[0]) > 1 else 6]
 
 
 def verdict_cells(verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -144,5 +149,7 @@ def to_markdown(table: pd.DataFrame) -> str:
 def to_latex(table: pd.DataFrame) -> str:
     """A `tabular` that needs the booktabs package."""
     header, *rows = (rf"{line} \\" for line in _lines(table, LATEX_ESCAPES, " & "))
-    begin = rf"\begin{{tabular}}{{l{'r' * (table.shape[1] - 1)}}}"
+    prose = [table[name].str.len().max() > 45 for name in table.columns]
+    kinds = ["p{4cm}" if wrap else "r" if i else "l" for i, wrap in enumerate(prose)]
+    begin = rf"\begin{{tabular}}{{{''.join(kinds)}}}"
     return "\n".join([begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]) + "\n"

@@ -1,5 +1,7 @@
 """The picture of accuracy against training time."""
 
+import textwrap
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -39,7 +41,7 @@ def tradeoff_figure(table: pd.DataFrame, y_label: str) -> Figure:
     numbers = pd.Series(range(1, len(front) + 1), front.index)
     figure = Figure((12.4, 5))
     spacing = {"left": 0.07, "right": 0.77, "bottom": 0.11, "top": 0.86}
-    if 1 < len(near) < len(table):
+    if 3 < len(near) < len(table):
         whole, enlarged = figure.subplots(1, 2, gridspec_kw=spacing | {"width_ratios": [2, 3], "wspace": 0.15})
         _cost_panel(whole, table, numbers.drop(near.index, errors="ignore"))
         _cost_panel(enlarged, near, numbers[numbers.index.isin(near.index)])
@@ -55,7 +57,9 @@ def tradeoff_figure(table: pd.DataFrame, y_label: str) -> Figure:
         key.append(Line2D([], [], color="0.8", marker="|", ms=11, linestyle="none", label="95% interval over seeds"))
     if table.collapsed.any():
         key.append(Line2D([], [], color="k", marker="x", linestyle="none", label="with a collapsed run"))
-    key += [Line2D([], [], linestyle="none", label=f"{n}. {front.setting[i].label}") for i, n in numbers.items()]
+    names = [textwrap.fill(f"{n}. {front.setting[i].label}", 34, subsequent_indent="    ") for i, n in numbers.items()]
+    key += [Line2D([], [], linestyle="none", label=name) for name in names]
+    figure.set_figheight(max(5, 0.22 * (len(key) + "".join(names).count("\n"))))
     figure.legend(handles=key, loc="center left", bbox_to_anchor=(0.775, 0.5))
     figure.suptitle("Accuracy against training time", weight="bold")
     return figure

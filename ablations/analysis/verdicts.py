@@ -95,13 +95,18 @@ def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> tupl
         smallest = interval.half_width + (0 if kind in ("better", "varies_more") else MARGIN)
         notes.append(f"The smallest effect that these runs could have shown is {smallest:.4f}.")
         if evidence.outcome() == CONTRADICTED:
-            notes.append(f"This test speaks against the claim at 95%, but not at the {strict_level(claim):.1%} needed.")
+            notes.append(f"One test speaks against it at 95%, but not at the {strict_level(claim):.1%} needed.")
+            caveats += [evidence.in_words(), notes[-1]]
     else:
         # A supported claim is negligible only if all its tests are; a contradicted one, if its largest is.
         deciding = [gather(test, grids).interval for test in claim.tests] if verdict == SUPPORTED else [interval]
         if kind == "better" and all(each.low > -MARGIN and each.high < MARGIN for each in deciding):
             notes.append(f"Negligible: within ±{MARGIN}.")
             caveats.append("The effect is negligible.")
+    passed = sum(gather(test, grids).outcome() == SUPPORTED for test in claim.tests)
+    if verdict == CONTRADICTED and 2 * passed > len(claim.tests):
+        notes.append(f"{passed} of its {len(claim.tests)} tests support it, but the claim needs all.")
+        caveats.append(notes[-1])
     others = {reading: decide(Claim(claim.statement, tests), grids)[0] for reading, tests in claim.also.items()}
     for reading, other in others.items():
         notes.append(f"{reading}: {other.replace('_', ' ')}.")

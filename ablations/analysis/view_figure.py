@@ -1,6 +1,7 @@
 """The picture of one axis of the grid."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,17 @@ def _panel(ax: Axes, view: View, runs: pd.DataFrame, published: pd.DataFrame, va
                 at = part.value.map(place) + 0.08
                 ax.plot(at, part.score.clip(upper=top), marker, mfc="none", mec=colour, ms=5, clip_on=False)
     _count_failures(ax, runs[runs.status != "ok"], values)
-    slanted: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(len(values)), values, size=8, **(slanted if len("".join(values)) > 21 else {}))
     ax.set_xlim(-0.5, len(values) - 0.5)
+
+
+def _tick_style(ticks: list[str]) -> tuple[dict[str, Any], float]:
+    """How to turn the x labels so that they fit, and the inches that this adds below a panel."""
+    if len("".join(ticks)) <= 21:
+        return {}, 0
+    longest = max(map(len, ticks))
+    if longest > 20 or len(ticks) > 10:
+        return {"rotation": 90}, 0.065 * longest
+    return {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}, 0.036 * longest
 
 
 def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_label: str) -> Figure:
@@ -63,7 +72,11 @@ def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_lab
     processes, values, series = processes_of(points), list(points.value.unique()), series_of(points)
     rows = math.ceil((len(processes) + 1) / 4)
     columns = math.ceil((len(processes) + 1) / rows)
-    below = 0.45 + (0.036 * max(map(len, values)) if len("".join(values)) > 21 else 0)  # inches for the x labels
+    # An own grid's values read `units=16 layers=1`: the names go into the x label, and the rest on the ticks.
+    ticks = [re.sub(r"\w+=", "", value).replace(" ", ", ") for value in values]
+    x_label = ", ".join(re.findall(r"(\w+)=", values[0])) or view.x_label
+    tick_style, below = _tick_style(ticks)
+    below += 0.45
     failures = (points.status != "ok").any()
     width, height = max(3.1 * columns, 9), 0.8 + rows * (below + (2.3 if rows > 1 else 3.2))
     figure = Figure((width, height))
@@ -73,6 +86,7 @@ def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_lab
     for i, process in enumerate(processes):
         ax = figure.add_subplot(grid[i])
         _panel(ax, view, points[points.process == process], published[published.process == process], values, series)
+        ax.set_xticks(range(len(ticks)), ticks, size=8, **tick_style)
         ax.set_title(process, size=10, y=1, pad=16 if failures else 6)
     key = [Line2D([], [], color=COLOURS.get(name, BLUE), marker="o", label=name) for name in series if len(series) > 1]
     grey: dict[str, Any] = {"color": "0.3", "linestyle": "none"}
@@ -85,6 +99,6 @@ def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_lab
     box = grid[len(processes)].get_position(figure)
     figure.legend(handles=key, loc="center right", bbox_to_anchor=box)
     figure.suptitle(view.title, weight="bold", y=1 - 0.1 / height)
-    figure.supxlabel(view.x_label, size=9, y=0.1 / height, x=0.4 if len(processes) == 1 else 0.5)
+    figure.supxlabel(x_label, size=9, y=0.1 / height, x=0.4 if len(processes) == 1 else 0.5)
     figure.supylabel(y_label, size=9, x=0.1 / width)
     return figure

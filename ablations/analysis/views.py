@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ablations.grid import AXES, DEFAULT, MODELS, axis_cells
+from ablations.grid import AXES, DEFAULT, FIELDS, MODELS, axis_cells
 
 BY_VALIDATION = "val_best"
 
@@ -30,7 +30,6 @@ VIEWS = (
         "The four hazards",
         "hazard",
         "Omi et al., Demo1",
-        remark="On s_poisson they are relative to the constant 1, which is why they can be negative.",
     ),
     View("models_mae", "models", "The four hazards: error of the median", "hazard", "Omi et al., Demo1", "mae"),
     View(
@@ -78,7 +77,14 @@ VIEWS = (
     ),
     View("optimizer", "optimizer", "Optimizer", "optimizer", "Table 1"),
     View("layers", "layers", "Hidden layers", "hidden layers", "Figure 7"),
-    View("units", "units", "Units per layer", "units per layer", "Figure 8", remark=OPTIMISTIC.format("2 to 32 units")),
+    View(
+        "units",
+        "units",
+        "Units per layer",
+        "units per layer",
+        "Figure 8",
+        remark=OPTIMISTIC.format("2 to 32 units") + " Those for 512 on the Hawkes processes may be copies of 256's.",
+    ),
     View(
         "component",
         "component",
@@ -86,7 +92,7 @@ VIEWS = (
         "parts of the network",
         "Table 2",
         remark=OPTIMISTIC.format("the three ablations")
-        + " The study's one perceptron may be either of ours, so it stands beside both.",
+        + " The study's one perceptron stands beside both of ours; it was more likely one_perceptron_tanh.",
     ),
     View(
         "time_step",
@@ -139,5 +145,7 @@ def _custom_points(runs: pd.DataFrame) -> pd.DataFrame:
     """The settings that lie on no axis, with all others that vary only the same fields."""
     varied = {name for setting in set(runs.setting) - set(axis_cells()) for name in setting.changes}
     chosen = runs[[bool(varied) and set(setting.changes) <= varied for setting in runs.setting]]
-    values = [" ".join(setting.label.split()[1:]) or "default" for setting in chosen.setting]
+    names = [name for name in FIELDS if name in varied]
+    chosen = chosen.sort_values(names, kind="stable")
+    values = [" ".join(f"{name}={getattr(setting, name)}" for name in names) for setting in chosen.setting]
     return chosen.assign(series=chosen.model, value=values)

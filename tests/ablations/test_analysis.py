@@ -82,7 +82,7 @@ def test_true_claims_are_supported_though_the_events_vary_far_more_than_the_effe
     assert table.low["C15"] < -0.02 < table.high["C15"]
     assert set(table.seeds) == {5}
     assert ["Negligible" in table.note[claim] for claim in ("C16", "C17")] == [True, False]
-    assert "Read as one_perceptron_tanh: contradicted" in table.note["C19"]
+    assert table.note["C19"].endswith("which is nearer the published scores: contradicted.")
 
 
 def test_reversed_effects_are_contradicted(verdicts):
@@ -141,7 +141,8 @@ def test_an_unfinished_axis_keeps_its_order(made_up):
 
 def test_an_own_grid_is_shown_whole(made_up):
     runs = run_table(made_up(lambda *_: 0, seeds=1, cells=product_cells({"units": [16, 32], "layers": [1, 2]})))
-    assert points(VIEW["custom"], runs).value.nunique() == 4
+    shown = points(VIEW["custom"], runs).value.unique()
+    assert list(shown) == ["layers=1 units=16", "layers=1 units=32", "layers=2 units=16", "layers=2 units=32"]
     assert points(VIEW["optimizer"], runs).empty
 
 
@@ -153,7 +154,7 @@ def test_the_cheapest_setting_as_good_as_the_best(made_up):
 
 def test_seeds_added_on_a_slower_machine_do_not_reorder_the_settings(made_up):
     runs = run_table(made_up(lambda *_: 0, cells=axis_cells(["units"])))
-    runs["seconds"] = runs.units * np.where((runs.seed > 1) & (runs.units == 8), 10, 1)
+    runs.loc[(runs.seed > 1) & (runs.units == 8), ["seconds", "device"]] = 100, "CPU: slower"
     assert [setting.units for setting in tradeoff(runs).setting] == sorted(set(runs.units))
 
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ablations.analysis.findings import findings, on_claims, on_validity
+from ablations.analysis.findings import findings, on_claims, on_cost, on_validity
 from ablations.analysis.intensity_figure import intensity_figure
 from ablations.analysis.results import run_table
 from ablations.analysis.tables import cost_cells
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.verdicts import verdict_table
-from ablations.grid import CLAIM_CELLS, DEFAULT, FULL_SIZE, Setting, axis_cells
+from ablations.grid import CLAIM_CELLS, DEFAULT, FULL_SIZE, Setting, axis_cells, product_cells
 
 
 def exact(made_up, effect, **options):
@@ -25,11 +25,45 @@ def test_hazards_and_axes_are_ranked_by_their_effects(made_up):
 
     runs = exact(made_up, effect, cells=axis_cells(["models", "optimizer", "layers", "units"]))
     hazards, large, small, _ = findings(runs, tradeoff(runs), None)
-    assert hazards.headline == "The nn hazard scores best, but pc is within 0.01 of it."
+    assert hazards.headline == "The nn hazard scores best, but pc is not clearly worse."
     assert "nn 0.020, pc 0.025, exp 0.200, const 0.300" in hazards.text
     assert [point.split(":")[0] for point in large.points] == ["Units per layer", "Hidden layers"]
     assert large.points[0].endswith("to 0.520 with 2.")
     assert small.points == ["Optimizer: from 0.020 with adam to 0.024 with nadam."]
+
+
+def test_a_large_difference_from_one_unlucky_run_is_not_called_an_effect(made_up):
+    runs = exact(made_up, lambda c, _, seed: 0.09 * (c.units == 2 and seed == 1), seeds=3, cells=axis_cells(["units"]))
+    finding = findings(runs, tradeoff(runs), None)[0]
+    assert "do not settle" in finding.headline
+    assert finding.points[0].endswith("to 0.030 with 2.")
+
+
+def test_an_own_grid_is_judged_on_all_its_values(made_up):
+    cells = product_cells({"learning_rate": [0.0001, 0.001, 0.01], "layers": [1]})
+    runs = exact(made_up, lambda cell, *_: {0.0001: 0.05, 0.001: 0, 0.01: 0.001}[cell.learning_rate], cells=cells)
+    runs.loc[runs.learning_rate == 0.001, "epochs"] = 20
+    finding = findings(runs, tradeoff(runs), None)[0]
+    assert "more than 0.01" in finding.headline
+    assert finding.text == "Each is varied around nn layers=1."
+    assert finding.points == ["Learning rate: from 0.000 with 0.001 to 0.050 with 0.0001."]
+    runs.loc[runs.learning_rate == 0.0001, "stop_reason"] = "worsened"
+    assert findings(runs, tradeoff(runs), None)[0].points[0].endswith("typically after 2 epochs, not 20.")
+
+
+def test_a_recommended_setting_comes_with_its_weak_points(made_up):
+    cells = [Setting(units=8), DEFAULT]
+    runs = exact(made_up, lambda cell, process, _: 0.035 * (cell.units == 8 and process == "hawkes1"), cells=cells)
+    runs["mass"] = np.where(runs.units == 8, 0.5, 1)
+    (finding,) = on_cost(runs, tradeoff(runs))
+    assert finding.headline.endswith("is nn units=8.")
+    assert "on hawkes1 it is 0.035 behind. Not all its scores are likelihoods" in finding.text
+
+
+def test_a_setting_with_one_seed_among_many_is_not_shown_to_match_the_best(made_up):
+    runs = exact(made_up, lambda cell, *_: 0.001 * (cell.units == 8), cells=[Setting(units=8), DEFAULT])
+    assert tradeoff(runs[(runs.units != 8) | (runs.seed == 1)]).as_good.tolist() == [False, True]
+    assert tradeoff(runs[runs.seed == 1]).as_good.tolist() == [True, True]
 
 
 def test_a_contradicted_claim_comes_with_its_largest_effect_unclipped(made_up):
@@ -42,18 +76,26 @@ def test_a_contradicted_claim_comes_with_its_largest_effect_unclipped(made_up):
 
 
 def test_negative_hazards_and_missing_mass_are_counted(made_up):
-    cells = [DEFAULT, Setting(component="no_positivity"), Setting(activation="relu")]
+    cells = [
+        DEFAULT,
+        Setting(component="no_positivity"),
+        Setting(activation="relu"),
+        Setting(units=2),
+        Setting(units=4),
+    ]
     runs = run_table(made_up(lambda *_: 0, cells=cells, processes=["hawkes1"]))
     runs["negative_share"] = 0.1 * ((runs.component == "no_positivity") & (runs.seed == 1))
     runs["mass"] = np.where((runs.activation == "relu") & (runs.seed < 3), 0.6, 0.9999)
+    runs.loc[runs.units == 2, "mass"] = 0.9
     (finding,) = on_validity(runs)
     assert finding.headline == "Not every score is a likelihood."
     assert [point.split(": ")[1] for point in finding.points] == [
         "valid in 5 of 5 runs.",
         "the hazard goes negative in 1 of 5 runs.",
-        "40% of the probability is missing in 2 of 5 runs.",
+        "2 of 5 runs lack probability, 40% on average.",
+        "5 of 5 runs lack probability, 10% on average.",
     ]
-    assert on_validity(runs[runs.setting == DEFAULT])[0].headline == "These scores are valid likelihoods."
+    assert on_validity(runs[runs.setting == DEFAULT])[0].headline == "nn's scores are valid likelihoods."
 
 
 def test_the_cost_table_tells_a_worse_setting_from_a_noisy_one(made_up):

@@ -13,7 +13,7 @@ from original_port.differences import DIFFERENCES
 def notebook(tmp_path):
     cells = [
         ("markdown", "def in_prose(): pass"),
-        ("code", "%matplotlib inline\ndef generate_hawkes1():\n    return 'after_magic'"),
+        ("code", "%matplotlib inline\ndef generate_hawkes1():\n    return ('after_magic%s'\n        % 1)"),
         ("code", f"open({str(tmp_path / 'ran')!r}, 'w')\nclass HAZARD_NN:\n    x = '<script>alert(1)</script>'"),
         ("code", "print 'python two'"),
         ("code", "def my_own_helper():\n    def nested_one(): pass"),

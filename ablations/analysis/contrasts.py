@@ -1,0 +1,25 @@
+"""Paired differences between any two settings of a study, pooled over its processes."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ablations.analysis.claims import Comparison
+from ablations.analysis.results import processes_of, score_grids
+from ablations.analysis.verdicts import gather
+from ablations.grid import Setting
+from tf_tpp.intervals import Interval, t_interval
+
+
+class Contrasts:
+    def __init__(self, runs: pd.DataFrame) -> None:
+        self.grids = score_grids(runs)
+        self.processes, self.one_seed = tuple(processes_of(runs)), runs.seed.nunique() == 1
+
+    def interval(self, a: Setting, b: Setting, level: float = 0.95) -> Interval:
+        """Of score(a) − score(b). A study of one seed has only its face value, and its report says so."""
+        interval = t_interval(gather(Comparison("same", (a,), (b,), self.processes), self.grids).sample, level)
+        return replace(interval, half_width=0) if self.one_seed or a == b else interval
+
+    def by_process(self, a: Setting, b: Setting) -> pd.Series:
+        return (self.grids[a] - self.grids[b]).mean()
