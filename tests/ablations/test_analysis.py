@@ -193,7 +193,7 @@ def test_an_archive_gives_its_results_back(made_up, tmp_path):
 
 def test_our_committed_verdicts_follow_from_our_committed_runs(tmp_path):
     study, results = archive.unpack(archive.PUBLISHED, tmp_path)
-    assert {run_of(result) for result in results} <= set(plan())
+    assert {run_of(result) for result in results} == set(plan())
     committed = pd.read_csv(archive.PUBLISHED / "verdicts.csv")
     computed = verdict_table(run_table(results), study.data["events"])
     assert committed.verdict.tolist() == computed.verdict.tolist()
