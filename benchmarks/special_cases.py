@@ -9,7 +9,7 @@ import numpy as np
 import tf_tpp
 from benchmarks.markdown import header, row
 from benchmarks.measure import Cost, in_fresh_process, of_call, of_process
-from benchmarks.workloads import MEAN_GAP, one_sequence
+from benchmarks.workloads import one_sequence
 
 
 def _command_over_import(file: Path) -> float:
@@ -21,7 +21,8 @@ def _command_over_import(file: Path) -> float:
 def _long_paths(file: Path) -> tuple[Cost, float]:
     events = tf_tpp.read_events(file)
     model = tf_tpp.PointProcess().fit(events)
-    cost, paths = of_call(model.sample_paths, events, horizon=f"{1000 * MEAN_GAP:.0f}s", paths=1000)
+    yesterday = events.times[events.times > events.times[-1] - 86_400]  # as the rate follows the time of day
+    cost, paths = of_call(model.sample_paths, events, horizon=yesterday[1000] - yesterday[0], paths=1000)
     return cost, len(paths.times) / 1000
 
 
