@@ -20,7 +20,7 @@ STYLE: dict[Any, Any] = {
 }
 COLOURS = {"const": "#E69F00", "exp": "#009E73", "pc": "#CC79A7", "nn": "#0072B2", "rate 0.1": "#D55E00"}
 LINEAR_BELOW = 0.02  # scores above this go on a log scale where they would otherwise flatten the rest
-SCORE_TICKS = np.array([-10, -1, -0.1, -0.02, 0, 0.01, 0.02, 0.05, 0.1, 0.3, 1, 3, 10])
+SCORE_TICKS = np.array([-10, -1, -0.1, -0.02, -0.01, 0, 0.01, 0.02, 0.05, 0.1, 0.3, 1, 3, 10])
 PLAIN = FuncFormatter(lambda value, _: f"{value:g}")
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,6 +16,16 @@ from tf_tpp.intervals import MARGIN
 NEAR_BEST = 2 * MARGIN
 
 
+def _number_points(ax: Axes, points: np.ndarray, numbers: list[int]) -> None:
+    """Label the frontier below and to its left, where no other setting lies. Points that touch share a label."""
+    ax.autoscale_view()
+    apart = np.hypot(*np.diff(ax.transData.transform(points), axis=0).T) > 12  # pixels
+    for group in np.split(np.arange(len(points)), np.flatnonzero(apart) + 1):
+        if len(group):
+            label, at = ", ".join(str(numbers[i]) for i in group), tuple(points[group].min(axis=0))
+            ax.annotate(label, at, (-4, -11), textcoords="offset points", ha="right", weight="bold")
+
+
 def _cost_panel(ax: Axes, table: pd.DataFrame, numbers: pd.Series) -> None:
     score_scale(ax, table.score.to_numpy())
     front = table[table.frontier]
@@ -24,15 +35,13 @@ def _cost_panel(ax: Axes, table: pd.DataFrame, numbers: pd.Series) -> None:
     filled = [colour if good else "white" for colour, good in zip(colours, table.as_good, strict=True)]
     ax.scatter(table.seconds, table.score, 28, filled, edgecolors=colours, zorder=3)
     ax.plot(table.seconds[table.collapsed], table.score[table.collapsed], "kx", markersize=7, zorder=4)
-    for i, number in numbers.items():  # below and to the left, where by the frontier's nature no other setting lies
-        at = (table.seconds[i], table.score[i])
-        ax.annotate(str(number), at, (-4, -11), textcoords="offset points", ha="right", weight="bold")
     ax.set(xscale="log", xlabel="seconds a run")
-    ax.margins(x=0.1)
+    ax.margins(x=0.12)
     wide = table.seconds.max() > 4 * table.seconds.min()
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)) if wide else MaxNLocator(5))
     ax.xaxis.set_major_formatter(PLAIN)
     ax.xaxis.set_minor_locator(NullLocator())
+    _number_points(ax, table.loc[numbers.index, ["seconds", "score"]].to_numpy(), list(numbers))
 
 
 def tradeoff_figure(table: pd.DataFrame, y_label: str) -> Figure:

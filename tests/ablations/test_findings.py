@@ -7,6 +7,7 @@ from ablations.analysis.intensity_figure import intensity_figure
 from ablations.analysis.results import run_table
 from ablations.analysis.tables import cost_cells
 from ablations.analysis.tradeoff import tradeoff
+from ablations.analysis.tradeoff_figure import tradeoff_figure
 from ablations.analysis.verdicts import verdict_table
 from ablations.grid import CLAIM_CELLS, DEFAULT, FULL_SIZE, Setting, axis_cells, product_cells
 
@@ -105,6 +106,12 @@ def test_the_cost_table_tells_a_worse_setting_from_a_noisy_one(made_up):
     table = cost_cells(tradeoff(exact(made_up, effect, cells=axis_cells(["units"]))))
     assert table["as good as the best"].tolist() == ["no", "uncertain", "yes", "the best"]
     assert table["paired difference"][1] == "0.006 ± 0.020"  # 2.776 × 0.0158 / √5
+
+
+def test_settings_that_touch_on_the_frontier_share_a_label(made_up):
+    cells = [Setting(units=units) for units in (10, 100, 101)]
+    runs = exact(made_up, lambda cell, *_: {10: 0.05, 100: 0.0101, 101: 0.01}[cell.units], cells=cells)
+    assert [text.get_text() for text in tradeoff_figure(tradeoff(runs), "").axes[0].texts] == ["1", "2, 3"]
 
 
 def test_a_long_quiet_stretch_stays_in_the_intensity_picture(made_up):
