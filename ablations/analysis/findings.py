@@ -52,7 +52,7 @@ def on_hazards(contrasts: Contrasts, scores: pd.Series) -> list[Finding]:
 
 def _range(runs: pd.DataFrame, effect: Sensitivity) -> str:
     best, worst = effect.scores.index[[0, -1]]
-    topic = next(view.x_label for view in VIEWS if view.axis == effect.field)
+    topic = next((view.x_label for view in VIEWS if view.axis == effect.field), effect.field)
     low, high = (f"{number(effect.scores[cell])} with {getattr(cell, effect.field)}" for cell in (best, worst))
     text = f"{topic.capitalize()}: from {low} to {high}."
     usual, brief = (runs.epochs[runs.setting == cell].median() for cell in (best, worst))
