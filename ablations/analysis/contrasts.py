@@ -21,5 +21,7 @@ class Contrasts:
         interval = t_interval(gather(Comparison("same", (a,), (b,), self.processes), self.grids).sample, level)
         return replace(interval, half_width=0) if self.one_seed or a == b else interval
 
-    def by_process(self, a: Setting, b: Setting) -> pd.Series:
-        return (self.grids[a] - self.grids[b]).mean()
+    def furthest_behind(self, a: Setting, b: Setting) -> tuple[str, float]:
+        """The process on which score(a) − score(b) is largest, and its mean there."""
+        means = (self.grids[a] - self.grids[b]).mean().to_dict()
+        return max(means.items(), key=lambda item: item[1])

@@ -86,9 +86,9 @@ def on_cost(runs: pd.DataFrame, table: pd.DataFrame) -> list[Finding]:
     else:
         headline = f"The fastest setting shown to be within {MARGIN} of the best is {choice.setting.label}."
         text = [f"It scores {describe(choice)}; the best, {best.setting.label}, {describe(best)}."]
-        worst = max(choice.shortfalls, key=choice.shortfalls.get)
-        if choice.shortfalls[worst] >= MARGIN:
-            text.append(f"That is a mean over the processes: on {worst} it is {choice.shortfalls[worst]:.3f} behind.")
+        process, shortfall = choice.furthest
+        if shortfall >= MARGIN:
+            text.append(f"That is a mean over the processes: on {process} it is {shortfall:.3f} behind.")
     if invalid(runs[runs.setting == choice.setting]).any():
         text.append("Not all its scores are likelihoods; see below.")
     return [Finding(headline, " ".join(text))]

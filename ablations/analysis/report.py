@@ -128,9 +128,8 @@ def build_report(study: Study, runs: pd.DataFrame) -> Report:
                 "settings less than a third apart may change places."
             )
             image = _images(tradeoff_figure(costs, labels["std_mnll"]))
-            sections.append(
-                Section("tradeoff", "Accuracy against training time", text, tables.cost_cells(costs), image)
-            )
+            table = tables.cost_cells(costs, runs.process.nunique() > 1)
+            sections.append(Section("tradeoff", "Accuracy against training time", text, table, image))
     if len(validity := tables.validity_table(runs)):
         text = (
             "A score is a likelihood only if the hazard is never negative and the density's mass, e^−Φ(0+) − e^−Φ(∞), "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ablations.analysis.contrasts import Contrasts
-from ablations.analysis.statistics import CONTRADICTED, SUPPORTED, UNRESOLVED, judge
+from ablations.analysis.statistics import CONTRADICTED, SUPPORTED, UNRESOLVED, judge, strict_level
 from ablations.grid import DEFAULT, FIELDS, Setting
 
 
@@ -28,7 +28,7 @@ def sensitivities(contrasts: Contrasts, scores: pd.Series, base: Setting) -> lis
     for field in FIELDS[1:]:
         line = scores[[replace(cell, **{field: getattr(base, field)}) == base for cell in scores.index]].sort_values()
         if others := [cell for cell in line.index if cell != base]:
-            strict = 1 - 0.05 / len(others)
+            strict = strict_level(len(others))
             moves = any(judge("same", contrasts.interval(cell, base, strict)) == CONTRADICTED for cell in others)
             flat = all(judge("same", contrasts.interval(cell, base)) == SUPPORTED for cell in others)
             found.append(Sensitivity(field, line, CONTRADICTED if moves else SUPPORTED if flat else UNRESOLVED))

@@ -15,6 +15,11 @@ def paired_differences(a: np.ndarray, b: np.ndarray, clip: float = CLIP) -> np.n
     return np.clip(np.subtract(a, b, out=np.zeros(a.shape), where=a != b), -clip, clip)
 
 
+def strict_level(tests: int) -> float:
+    """The level at which any one of that many tests is enough to contradict."""
+    return 1 - 0.05 / tests
+
+
 def judge(kind: str, interval: Interval) -> str:
     """What an interval of score(A) − score(B) says of "A is `kind` B"."""
     low, high = interval.low, interval.high

@@ -96,7 +96,7 @@ def validity_table(runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def cost_cells(costs: pd.DataFrame) -> pd.DataFrame:
+def cost_cells(costs: pd.DataFrame, several_processes: bool = True) -> pd.DataFrame:
     """The settings worth choosing from: those as good as the best, and those that no faster one beats."""
     answers, rows = {SUPPORTED: "yes", UNRESOLVED: "uncertain", CONTRADICTED: "no"}, []
     for i, row in costs[costs.as_good | costs.frontier].iterrows():
@@ -104,11 +104,12 @@ def cost_cells(costs: pd.DataFrame) -> pd.DataFrame:
         if i == costs.score.idxmin():
             rows.append([*cells, "the best", "", ""])
         else:
-            worst = max(row.shortfalls, key=row.shortfalls.get)
+            process, shortfall = row.furthest
             behind = "" if row.matches == CONTRADICTED else " ".join(_spread(row.behind))  # which may be clipped
-            rows.append([*cells, answers[row.matches], behind, f"{number(row.shortfalls[worst])} on {worst}"])
+            rows.append([*cells, answers[row.matches], behind, f"{number(shortfall)} on {process}"])
     columns = ["setting", "seconds", "seeds", "score", "as good as the best", "paired difference", "furthest behind"]
-    return pd.DataFrame(rows, columns=columns).iloc[:, : 7 if len(costs.shortfalls[0]) > 1 else 6]
+    table = pd.DataFrame(rows, columns=columns)
+    return table if several_processes else table.drop(columns="furthest behind")
 
 
 def verdict_cells(verdicts: pd.DataFrame) -> pd.DataFrame:

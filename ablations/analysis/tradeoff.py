@@ -11,9 +11,10 @@ from tf_tpp.intervals import t_interval
 def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
     """Settings by mean training time, with their mean score over the processes and whether they match the best.
 
-    `behind` is the paired difference from the best, `matches` the outcome of no_worse on it, and `shortfalls` the
-    difference on each process. `frontier` marks those that no faster setting beats. Settings with a diverged run are
-    left out. Times come from the study's commonest device wherever a setting has run on it.
+    `behind` is the paired difference from the best, `matches` the outcome of no_worse on it, and `furthest` the
+    process with the largest difference, and that difference. `frontier` marks those that no faster setting beats.
+    Settings with a diverged run are left out. Times come from the study's commonest device wherever a setting has run
+    on it.
     """
     contrasts, usual, rows = Contrasts(runs), runs.device.mode()[0], []
     for setting, part in runs.groupby("setting", sort=False):
@@ -29,7 +30,7 @@ def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
     table = table.sort_values("seconds", ignore_index=True)
     best = table.setting[table.score.idxmin()]
     table["behind"] = [contrasts.interval(setting, best) for setting in table.setting]
-    table["shortfalls"] = [contrasts.by_process(setting, best).to_dict() for setting in table.setting]
+    table["furthest"] = [contrasts.furthest_behind(setting, best) for setting in table.setting]
     table["matches"] = [judge("no_worse", interval) for interval in table.behind]
     table["as_good"] = table.matches == SUPPORTED
     table["frontier"] = table.score == table.score.cummin()

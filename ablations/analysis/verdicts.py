@@ -9,7 +9,15 @@ import pandas as pd
 
 from ablations.analysis.claims import CLAIMS, Claim, Comparison
 from ablations.analysis.results import score_grids
-from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, UNRESOLVED, judge, paired_differences
+from ablations.analysis.statistics import (
+    CONTRADICTED,
+    NOT_TESTED,
+    SUPPORTED,
+    UNRESOLVED,
+    judge,
+    paired_differences,
+    strict_level,
+)
 from ablations.grid import CLAIM_SEEDS, FULL_SIZE, Setting
 from tf_tpp.intervals import MARGIN, Interval, t_interval
 
@@ -40,11 +48,6 @@ class Evidence:
         return f"{where}, {a} scores {abs(self.median):.3f} {'worse' if self.median > 0 else 'better'} than {b}."
 
 
-def strict_level(claim: Claim) -> float:
-    """The level at which one of the claim's tests is enough to contradict it."""
-    return 1 - 0.05 / len(claim.tests)
-
-
 def gather(test: Comparison, grids: Grids) -> Evidence:
     """The test's sample, from the seeds for which both arms have run on all its processes."""
     tables = [grids.get(cell, pd.DataFrame()).reindex(columns=test.processes).dropna() for cell in test.a + test.b]
@@ -68,7 +71,7 @@ def decide(claim: Claim, grids: Grids) -> tuple[str, Evidence]:
     fewest = min(tests + needed, key=lambda evidence: evidence.seeds)
     if fewest.seeds < CLAIM_SEEDS:
         return NOT_TESTED, fewest
-    if against := [evidence for evidence in tests if evidence.outcome(strict_level(claim)) == CONTRADICTED]:
+    if against := [evidence for evidence in tests if evidence.outcome(strict_level(len(tests))) == CONTRADICTED]:
         return CONTRADICTED, max(against, key=lambda e: (round(abs(e.interval.mean), 9), abs(e.median)))
     if undecided := [evidence for evidence in needed if evidence.outcome() != SUPPORTED]:
         return UNRESOLVED, max(undecided, key=lambda evidence: evidence.interval.half_width)
@@ -90,25 +93,26 @@ def _numbers(evidence: Evidence) -> dict[str, object]:
 def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> tuple[list[str], list[str]]:
     """The notes on a verdict, and the sentences that must go with it wherever it is quoted."""
     interval, kind = evidence.interval, evidence.test.kind
+    tests = [gather(test, grids) for test in claim.tests]
     notes, caveats = [claim.note], [evidence.in_words()] if verdict == CONTRADICTED else []
     if verdict == UNRESOLVED:
         smallest = interval.half_width + (0 if kind in ("better", "varies_more") else MARGIN)
         notes.append(f"The smallest effect that these runs could have shown is {smallest:.4f}.")
         if evidence.outcome() == CONTRADICTED:
-            notes.append(f"One test speaks against it at 95%, but not at the {strict_level(claim):.1%} needed.")
+            notes.append(f"One test speaks against it at 95%, but not at the {strict_level(len(tests)):.1%} needed.")
             caveats += [evidence.in_words(), notes[-1]]
     else:
         # A supported claim is negligible only if all its tests are; a contradicted one, if its largest is.
-        deciding = [gather(test, grids).interval for test in claim.tests] if verdict == SUPPORTED else [interval]
+        deciding = [test.interval for test in tests] if verdict == SUPPORTED else [interval]
         if kind == "better" and all(each.low > -MARGIN and each.high < MARGIN for each in deciding):
             notes.append(f"Negligible: within ±{MARGIN}.")
             caveats.append("The effect is negligible.")
-    passed = sum(gather(test, grids).outcome() == SUPPORTED for test in claim.tests)
-    if verdict == CONTRADICTED and 2 * passed > len(claim.tests):
-        notes.append(f"{passed} of its {len(claim.tests)} tests support it, but the claim needs all.")
+    passed = sum(test.outcome() == SUPPORTED for test in tests)
+    if verdict == CONTRADICTED and 2 * passed > len(tests):
+        notes.append(f"{passed} of its {len(tests)} tests support it, but the claim needs all.")
         caveats.append(notes[-1])
-    others = {reading: decide(Claim(claim.statement, tests), grids)[0] for reading, tests in claim.also.items()}
-    for reading, other in others.items():
+    for reading, comparisons in claim.also.items():
+        other, _ = decide(Claim(claim.statement, comparisons), grids)
         notes.append(f"{reading}: {other.replace('_', ' ')}.")
         if other != verdict:
             caveats.append(notes[-1])
