@@ -20,7 +20,7 @@ def validity(npp: NPP) -> dict[str, float]:
     """Is the score a likelihood? The share of histories with a negative hazard, and the density's mean total mass."""
     layer = npp.layer_hazard
     h = npp.encode(npp.dT_test_input[:: -(-npp.n_test // HISTORIES)])
-    hazard = chunked(lambda tau, h: layer.hazard_and_cumulative(tau, h)[0], (1,), h.shape[1:])
+    hazard = chunked(lambda tau, h: layer.hazard_and_cumulative(tau, h)[0])
     waits = WAITS * npp.dT_train_target.mean()
     negative = np.any([hazard(np.full((len(h), 1), wait), h) < 0 for wait in waits], axis=0)
     first, last = (tf.exp(-layer.cumulative(tf.fill((len(h), 1), z), tf.constant(h))) for z in (-FAR, FAR))

@@ -1,6 +1,8 @@
 """What `Model.fit` and `Model.predict` do in the notebook, without their cost per batch."""
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import keras
 import numpy as np
@@ -44,13 +46,21 @@ def epoch_function(
     return epoch
 
 
-def chunked(function: Callable[..., tf.Tensor], *row_shapes: tuple[int, ...]) -> Callable[..., np.ndarray]:
-    """Return `function` traced once, for arrays of any number of rows with the given shapes."""
-    signature = [tf.TensorSpec((None, *shape)) for shape in row_shapes]
-    traced = tf.function(function, input_signature=signature, autograph=False)
+def chunked(function: Callable[..., Any], rows: int = CHUNK, dtype: str | None = "float32") -> Callable[..., Any]:
+    """Return `function`, which works row by row, for arrays of any number of rows. It is traced on first use.
 
-    def apply(*arrays: np.ndarray) -> np.ndarray:
-        chunks = ([a[i : i + CHUNK].astype("float32") for a in arrays] for i in range(0, len(arrays[0]), CHUNK))
-        return np.concatenate([traced(*chunk).numpy() for chunk in chunks])
+    The arrays are given to it as `dtype`, or as they are if that is None.
+    """
+
+    @cache
+    def traced(*forms: tuple[tuple[int, ...], np.dtype]) -> Any:
+        specs = (tf.TensorSpec((None, *shape), kind) for shape, kind in forms)
+        return tf.function(function, autograph=False).get_concrete_function(*specs)
+
+    def apply(*arrays: np.ndarray) -> Any:
+        graph = traced(*((a.shape[1:], np.dtype(dtype or a.dtype)) for a in arrays))
+        begins = range(0, max(len(arrays[0]), 1), rows)
+        chunks = [graph(*(tf.constant(np.asarray(a[i : i + rows], dtype)) for a in arrays)) for i in begins]
+        return tf.nest.map_structure(lambda *parts: np.concatenate([part.numpy() for part in parts]), *chunks)
 
     return apply

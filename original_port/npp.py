@@ -116,9 +116,9 @@ class NPP:
         self.model = keras.Model([history, tau], [LikelihoodLoss()(LL), log_l, Int_l])
 
         rnn, hazard = self.rnn, self.layer_hazard
-        self.encode = chunked(lambda history: rnn(history), history.shape[1:])
-        self.evaluate_hazard = chunked(lambda tau, h: tf.concat(hazard([tau, h]), axis=1), (1,), h.shape[1:])
-        self._cumulative = chunked(lambda tau, h: hazard([tau, h])[2], (1,), h.shape[1:])
+        self.encode = chunked(lambda history: rnn(history))
+        self.evaluate_hazard = chunked(lambda tau, h: tf.concat(hazard([tau, h]), axis=1))
+        self._cumulative = chunked(lambda tau, h: hazard([tau, h])[2])
         return self
 
     def _hazard(self) -> keras.layers.Layer:
