@@ -11,7 +11,7 @@ from ablations.heads import HEADS
 from ablations.probes import intensity_trace, validity
 from ablations.sources import Dataset
 from original_port.npp import NPP, Rows
-from tf_tpp.window_encoders import window_encoder
+from tf_tpp.models.paper.encoders import window_encoder
 
 RNN_UNITS = 64
 COLLAPSE_MARGIN = 1.0  # nats per event behind a constant rate

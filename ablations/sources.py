@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ablations.gap_windows import gap_windows
 from ablations.grid import Run
 from original_port import generators
-from tf_tpp.rows import gap_windows
 
 
 @dataclass(frozen=True)

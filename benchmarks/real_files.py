@@ -13,7 +13,7 @@ import pandas as pd
 import tf_tpp
 from ablations.analysis.tables import number, to_markdown
 from original_port.startup import start_tensorflow
-from tf_tpp.intervals import t_interval
+from tf_tpp.confidence import t_interval
 
 # What a user would have to say about each file; nothing about the models.
 CASES: dict[str, tuple[str, dict[str, Any]]] = {

@@ -5,7 +5,7 @@ from typing import Any
 
 # Each name is imported on first use, so that reading a file never waits for TensorFlow.
 _MODULES = {
-    "Events": "tf_tpp.events",
+    "Events": "tf_tpp.data.events",
     "InputError": "tf_tpp.errors",
     "PointProcess": "tf_tpp.point_process",
     "backtest": "tf_tpp.evaluation.backtest",

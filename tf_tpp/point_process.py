@@ -8,23 +8,25 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-from tf_tpp import limits
+from tf_tpp.data import limits
+from tf_tpp.data.events import Events
 from tf_tpp.errors import InputError
-from tf_tpp.events import Events
-from tf_tpp.forecast import Forecast, forecast
-from tf_tpp.models import fingerprint, scoring, simulation, storage
+from tf_tpp.inference import scoring, simulation
+from tf_tpp.inference.distribution import Distribution
+from tf_tpp.inference.forecast import Forecast, forecast
+from tf_tpp.inference.origin import ForecastOrigin
+from tf_tpp.models import fingerprint, storage
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
-from tf_tpp.models.classical import Hawkes, Poisson
-from tf_tpp.models.distribution import Distribution
+from tf_tpp.models.hawkes import Hawkes
+from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.options import FitOptions, require_seed
-from tf_tpp.models.present import Present
+from tf_tpp.models.poisson import Poisson
 from tf_tpp.models.vocabulary import Vocabulary
-from tf_tpp.models.waits import Waits
 from tf_tpp.results import LEVELS, Paths, Prediction, Score, Summary
 
 if TYPE_CHECKING:
-    from tf_tpp.evaluation.check import Check
+    from tf_tpp.diagnostics.check import Check
 
 
 class PointProcess:
@@ -73,7 +75,7 @@ class PointProcess:
         """The Poisson process of this rate, ready to use without fitting."""
         if not 0 < rate < np.inf:
             raise InputError(f"The rate must be a positive number, not {rate}.")
-        return cls("poisson")._holding(Poisson(1 / rate))
+        return cls("poisson")._holding(Poisson(1 / rate, memory=1))
 
     @classmethod
     def hawkes(cls, base: float, branching: Any, decay: Any) -> Self:
@@ -82,7 +84,7 @@ class PointProcess:
         values = np.concatenate([[base], rates, shares])
         if len(shares) != len(rates) or not np.isfinite(values).all() or min(base, *rates) <= 0 or values.min() < 0:
             raise InputError("Expected a positive base, and one positive decay for each branching of 0 or more.")
-        return cls("hawkes")._holding(Hawkes(1.0, shares, rates / base, unit=1 / base))
+        return cls("hawkes")._holding(Hawkes.of(1.0, shares, rates / base, unit=1 / base))
 
     def _holding(self, model: Model) -> Self:
         self._fitted = Distribution(model)
@@ -118,10 +120,10 @@ class PointProcess:
         vocabulary = Vocabulary.of(events)
         use_clock = events.dated and self.options.calendar and "calendar" in kind.option_names
         options = replace(self.options, calendar=use_clock, progress=progress, log_dir=log_dir)
-        held = None if validation is None else Waits.of(as_events(validation), vocabulary, use_clock)
+        held = None if validation is None else InterEventTimes.of(as_events(validation), vocabulary)
         if held is not None and not held.observed.any():
             raise InputError("The validation events have no wait to score. Give more of them, or none.")
-        model, details = fit(Fit(Waits.of(events, vocabulary, use_clock), held, len(vocabulary.mark_names), options))
+        model, details = fit(Fit(InterEventTimes.of(events, vocabulary), held, len(vocabulary.mark_names), options))
         self.reading, self._vocabulary = dict(events.reading), vocabulary
         self._fingerprint = fingerprint.fingerprint(events)
         self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}
@@ -155,25 +157,23 @@ class PointProcess:
         """
         events, distribution = as_events(events), self._distribution
         limits.check_mark_probabilities(len(events.sequence_names), len(self.mark_names))
-        present = Present.of(distribution.model, self._vocabulary, events, now)
-        given = present.histories, present.clock, present.elapsed
-        low, median, high = distribution.quantiles(*given, LEVELS).T
-        marks = distribution.mark_probabilities(*given) if self.mark_names else None
-        notes = present.notes(distribution) + scoring.missing_medians(median)
-        if (pd.isna(events.from_time(present.now + high)) & np.isfinite(low)).any():
+        origin = ForecastOrigin.of(distribution.model, self._vocabulary, events, now)
+        low, median, high = origin.quantiles(distribution, LEVELS).T
+        marks = distribution.mark_probabilities(origin.histories, origin.spent) if self.mark_names else None
+        notes = origin.notes(distribution) + scoring.missing_medians(median)
+        if (pd.isna(events.from_time(origin.now + high)) & np.isfinite(low)).any():
             notes.append("Some waits end too late to have a date.")
-        return Prediction(events, present.now, low, median, high, self.mark_names, marks, notes)
+        return Prediction(events, origin.now, low, median, high, self.mark_names, marks, notes)
 
     def sample_paths(
         self, events: Any, horizon: float, *, now: Any = None, paths: int = 1000, seed: int | None = None
     ) -> Paths:
         """Simulate `paths` futures of each sequence, from `now` (as in `predict`) over `horizon` of working time.
 
-        Raises `InputError` past the limits of `tf_tpp.limits`, and if the model explodes.
+        Raises `InputError` past the limits of `tf_tpp.data.limits`, and if the model explodes.
         """
-        return simulation.futures(
-            self._distribution, self._vocabulary, as_events(events), horizon, now, paths, self._rng(seed)
-        )
+        futures = simulation.Futures.of(self._distribution, self._vocabulary, as_events(events), horizon, now, paths)
+        return futures.draw(self._rng(seed))
 
     def forecast(
         self,
@@ -190,11 +190,13 @@ class PointProcess:
         Lengths are numbers of working time or, for dated events, timedeltas or text such as "7D". By default there are
         1,000 simulated `paths`, falling to 100 as the number of sequences grows from 100 to 1,000.
         """
-        return forecast(self, as_events(events), horizon, now, every, paths, seed)
+        return forecast(
+            self._distribution, self._vocabulary, as_events(events), horizon, now, every, paths, self._rng(seed)
+        )
 
     def check(self, events: Any) -> "Check":
         """Test by time rescaling whether the events could have come from this model. Prints as a verdict."""
-        from tf_tpp.evaluation.check import check  # scipy.stats is slow to import, and fitting does not need it
+        from tf_tpp.diagnostics.check import check  # scipy.stats is slow to import, and fitting does not need it
 
         return check(self, as_events(events))
 

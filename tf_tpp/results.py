@@ -6,9 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tf_tpp.events import Events
+from tf_tpp.data.events import Events
 
 LEVELS = (0.05, 0.5, 0.95)  # of the low, median and high wait
+
+
+def lost_mass_notes(lost_mass: float) -> list[str]:
+    chance = f"it leaves a chance of about {lost_mass:.2g} that no event comes"
+    return [f"This model's density does not integrate to 1: {chance}."] if lost_mass >= 1e-4 else []
 
 
 @dataclass(frozen=True, repr=False)

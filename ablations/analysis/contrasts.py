@@ -8,12 +8,12 @@ from ablations.analysis.claims import Comparison
 from ablations.analysis.results import processes_of, score_grids
 from ablations.analysis.verdicts import gather
 from ablations.grid import Setting
-from tf_tpp.intervals import Interval, t_interval
+from tf_tpp.confidence import Interval, t_interval
 
 
 class Contrasts:
     def __init__(self, runs: pd.DataFrame) -> None:
-        self.grids = score_grids(runs)
+        self.runs, self.grids = runs, score_grids(runs)
         self.processes, self.one_seed = tuple(processes_of(runs)), runs.seed.nunique() == 1
 
     def interval(self, a: Setting, b: Setting, level: float = 0.95) -> Interval:

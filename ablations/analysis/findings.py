@@ -11,7 +11,7 @@ from ablations.analysis.statistics import CONTRADICTED, NOT_TESTED, SUPPORTED, U
 from ablations.analysis.tables import number
 from ablations.analysis.views import VIEWS
 from ablations.grid import AXES, DEFAULT, Setting
-from tf_tpp.intervals import MARGIN
+from tf_tpp.confidence import MARGIN
 
 HEADLINES = {
     CONTRADICTED: "Our runs contradict {} of the published study's {} claims.",
@@ -126,12 +126,12 @@ def on_claims(verdicts: pd.DataFrame) -> list[Finding]:
     return found
 
 
-def findings(runs: pd.DataFrame, costs: pd.DataFrame, verdicts: pd.DataFrame | None) -> list[Finding]:
-    found = []
+def findings(contrasts: Contrasts, costs: pd.DataFrame, verdicts: pd.DataFrame | None) -> list[Finding]:
+    runs, found = contrasts.runs, []
     if runs.seed.nunique() == 1:
         found.append(Finding("There is one seed, so small differences may be noise.", "Add --seeds 5 for intervals."))
     if len(costs):
-        contrasts, scores = Contrasts(runs), costs.set_index("setting").score
+        scores = costs.set_index("setting").score
         found += on_hazards(contrasts, scores) + on_axes(runs, contrasts, scores) + on_cost(runs, costs)
     found += on_validity(runs)
     if (failed := (runs.status != "ok").sum()) > 0:

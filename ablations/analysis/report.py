@@ -11,20 +11,21 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ablations.analysis import tables
+from ablations.analysis.contrasts import Contrasts
 from ablations.analysis.findings import Finding, findings
 from ablations.analysis.intensity_figure import intensity_figure
 from ablations.analysis.plot_style import STYLE
 from ablations.analysis.results import processes_of
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.tradeoff_figure import tradeoff_figure
-from ablations.analysis.verdicts import evidence_table, verdict_table
+from ablations.analysis.verdicts import Grids, evidence_table, verdict_table
 from ablations.analysis.view_figure import view_figure
 from ablations.analysis.views import VIEWS, points
 from ablations.archive import PUBLISHED
 from ablations.grid import AXES, FULL_SIZE, plan
 from ablations.store import Study, describe_data, run_of
+from tf_tpp.confidence import MARGIN
 from tf_tpp.files import atomic_path, write_csv, write_text
-from tf_tpp.intervals import MARGIN
 
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("ablations.analysis"),
@@ -50,6 +51,7 @@ class Section:
 class Report:
     study: Study
     runs: pd.DataFrame
+    grids: Grids
     findings: list[Finding]
     verdicts: pd.DataFrame | None
     sections: list[Section]
@@ -106,8 +108,9 @@ def build_report(study: Study, runs: pd.DataFrame) -> Report:
     reference = "the true process's" if study.synthetic else "the default nn's"
     unit = "" if study.synthetic else f", in {study.data['unit']}"
     labels = {"std_mnll": f"test loss minus {reference}, in nats per event", "mae": f"mean absolute error{unit}"}
-    verdicts = verdict_table(runs, study.data["events"]) if study.synthetic else None
-    costs, sections = tradeoff(runs), []
+    contrasts = Contrasts(runs)
+    verdicts = verdict_table(runs, contrasts.grids, study.data["events"]) if study.synthetic else None
+    costs, sections = tradeoff(contrasts), []
     if verdicts is not None and verdicts.effect.notna().any():
         text = (
             "Each claim's verdict, with the test that weighs most in it; the method below defines the tests. "
@@ -137,14 +140,14 @@ def build_report(study: Study, runs: pd.DataFrame) -> Report:
         )
         sections.append(Section("validity", "Are the scores likelihoods?", text, validity))
     sections.append(Section("main", "Every setting", f"Cells: {labels['std_mnll']}.", tables.main_table(runs)))
-    return Report(study, runs, findings(runs, costs, verdicts), verdicts, sections, labels)
+    return Report(study, runs, contrasts.grids, findings(contrasts, costs, verdicts), verdicts, sections, labels)
 
 
 def write_verdicts(report: Report, folder: Path) -> None:
     if report.verdicts is not None:
         write_csv(folder / "verdicts.csv", report.verdicts)
         if report.verdicts.effect.notna().any():
-            write_csv(folder / "tests.csv", evidence_table(report.runs))
+            write_csv(folder / "tests.csv", evidence_table(report.grids))
 
 
 def write_figures(report: Report, folder: Path, suffixes: tuple[str, ...] = ("png", "pdf")) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tf_tpp.intervals import MARGIN, Interval
+from tf_tpp.confidence import MARGIN, Interval
 
 CLIP = 0.1  # so that one collapsed run cannot blur a unanimous result
 

@@ -9,7 +9,7 @@ from ablations.analysis.results import LEAST_MASS, invalid, processes_of
 from ablations.analysis.statistics import CONTRADICTED, SUPPORTED, UNRESOLVED
 from ablations.analysis.views import series_of
 from ablations.grid import DEFAULT
-from tf_tpp.intervals import Interval, t_interval
+from tf_tpp.confidence import Interval, t_interval
 
 MARKS = "† counts collapsed runs, which stay in the mean; ‡ counts runs with no finite score."
 

@@ -5,10 +5,10 @@ import pandas as pd
 
 from ablations.analysis.contrasts import Contrasts
 from ablations.analysis.statistics import SUPPORTED, judge
-from tf_tpp.intervals import t_interval
+from tf_tpp.confidence import t_interval
 
 
-def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
+def tradeoff(contrasts: Contrasts) -> pd.DataFrame:
     """Settings by mean training time, with their mean score over the processes and whether they match the best.
 
     `behind` is the paired difference from the best, `matches` the outcome of no_worse on it, and `furthest` the
@@ -16,7 +16,8 @@ def tradeoff(runs: pd.DataFrame) -> pd.DataFrame:
     Settings with a diverged run are left out. Times come from the study's commonest device wherever a setting has run
     on it.
     """
-    contrasts, usual, rows = Contrasts(runs), runs.device.mode()[0], []
+    runs = contrasts.runs
+    usual, rows = runs.device.mode()[0], []
     for setting, part in runs.groupby("setting", sort=False):
         scores = contrasts.grids[setting].reindex(columns=contrasts.processes).dropna().mean(axis=1)
         if len(scores) and np.isfinite(scores).all():

@@ -11,7 +11,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ablations.analysis.plot_style import COLOURS, PLAIN, score_scale
 from ablations.grid import MODELS
-from tf_tpp.intervals import MARGIN
+from tf_tpp.confidence import MARGIN
 
 NEAR_BEST = 2 * MARGIN
 

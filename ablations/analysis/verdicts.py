@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ablations.analysis.claims import CLAIMS, Claim, Comparison
-from ablations.analysis.results import score_grids
 from ablations.analysis.statistics import (
     CONTRADICTED,
     NOT_TESTED,
@@ -19,7 +18,7 @@ from ablations.analysis.statistics import (
     strict_level,
 )
 from ablations.grid import CLAIM_SEEDS, FULL_SIZE, Setting
-from tf_tpp.intervals import MARGIN, Interval, t_interval
+from tf_tpp.confidence import MARGIN, Interval, t_interval
 
 Grids = Mapping[Setting, pd.DataFrame]
 
@@ -119,9 +118,9 @@ def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> tupl
     return notes, caveats
 
 
-def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
+def verdict_table(runs: pd.DataFrame, grids: Grids, events: int) -> pd.DataFrame:
     """One row per claim, with the effect and 95% interval of the test that weighs most."""
-    grids, rows = score_grids(runs), []
+    rows = []
     unconstrained = runs[runs.setting == Setting(component="no_positivity")]
     for name, claim in CLAIMS.items():
         verdict, evidence = decide(claim, grids) if events == FULL_SIZE else (NOT_TESTED, None)
@@ -144,9 +143,8 @@ def verdict_table(runs: pd.DataFrame, events: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).astype({"seeds": "Int64"})
 
 
-def evidence_table(runs: pd.DataFrame) -> pd.DataFrame:
+def evidence_table(grids: Grids) -> pd.DataFrame:
     """Every test of every claim that has enough seeds, with its own outcome at 95%."""
-    grids = score_grids(runs)
     rows = [
         {"claim": name, "reading": reading, **_numbers(evidence), "outcome": evidence.outcome()}
         for name, claim in CLAIMS.items()

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from ablations.analysis.plot_style import COLOURS, score_scale
 from ablations.analysis.results import processes_of
 from ablations.analysis.views import BY_VALIDATION, View, series_of
-from tf_tpp.intervals import t_interval
+from tf_tpp.confidence import t_interval
 
 BLUE = COLOURS["nn"]
 ORDERED_AXES = ("train_size", "learning_rate", "layers", "units", "time_step")

@@ -6,6 +6,7 @@ import pytest
 import scipy.stats
 
 from ablations import archive
+from ablations.analysis.contrasts import Contrasts
 from ablations.analysis.results import run_table
 from ablations.analysis.statistics import judge, paired_differences
 from ablations.analysis.tables import summary_cell, to_latex, to_markdown, validity_table
@@ -15,15 +16,23 @@ from ablations.analysis.view_figure import view_figure
 from ablations.analysis.views import VIEWS, points
 from ablations.grid import CLAIM_CELLS, FULL_SIZE, Setting, axis_cells, plan, product_cells
 from ablations.store import Study, run_of
-from tf_tpp.intervals import Interval, t_interval
+from tf_tpp.confidence import Interval, t_interval
 
 VIEW = {view.name: view for view in VIEWS}
+
+
+def costs_of(runs):
+    return tradeoff(Contrasts(runs))
+
+
+def verdicts_of(runs, events):
+    return verdict_table(runs, Contrasts(runs).grids, events)
 
 
 @pytest.fixture
 def verdicts(made_up):
     def decide(effect, events=FULL_SIZE, **options):
-        return verdict_table(run_table(made_up(effect, cells=CLAIM_CELLS, **options)), events).set_index("claim")
+        return verdicts_of(run_table(made_up(effect, cells=CLAIM_CELLS, **options)), events).set_index("claim")
 
     return decide
 
@@ -148,14 +157,14 @@ def test_an_own_grid_is_shown_whole(made_up):
 
 def test_the_cheapest_setting_as_good_as_the_best(made_up):
     scores = {2: 0.05, 4: np.nan, 8: 0.004}
-    table = tradeoff(run_table(made_up(lambda cell, *_: scores.get(cell.units, 0), cells=axis_cells(["units"]))))
+    table = costs_of(run_table(made_up(lambda cell, *_: scores.get(cell.units, 0), cells=axis_cells(["units"]))))
     assert table[table.as_good].setting.iloc[0] == Setting(units=8)
 
 
 def test_seeds_added_on_a_slower_machine_do_not_reorder_the_settings(made_up):
     runs = run_table(made_up(lambda *_: 0, cells=axis_cells(["units"])))
     runs.loc[(runs.seed > 1) & (runs.units == 8), ["seconds", "device"]] = 100, "CPU: slower"
-    assert [setting.units for setting in tradeoff(runs).setting] == sorted(set(runs.units))
+    assert [setting.units for setting in costs_of(runs).setting] == sorted(set(runs.units))
 
 
 def test_a_collapsed_run_is_marked_and_does_not_flatten_its_plot(made_up):
@@ -195,6 +204,6 @@ def test_our_committed_verdicts_follow_from_our_committed_runs(tmp_path):
     study, results = archive.unpack(archive.PUBLISHED, tmp_path)
     assert {run_of(result) for result in results} == set(plan())
     committed = pd.read_csv(archive.PUBLISHED / "verdicts.csv")
-    computed = verdict_table(run_table(results), study.data["events"])
+    computed = verdicts_of(run_table(results), study.data["events"])
     assert committed.verdict.tolist() == computed.verdict.tolist()
     np.testing.assert_allclose(committed.effect, computed.effect)

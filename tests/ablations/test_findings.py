@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ablations.analysis.contrasts import Contrasts
 from ablations.analysis.findings import findings, on_claims, on_cost, on_validity
 from ablations.analysis.intensity_figure import intensity_figure
 from ablations.analysis.results import run_table
@@ -10,6 +11,14 @@ from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.tradeoff_figure import tradeoff_figure
 from ablations.analysis.verdicts import verdict_table
 from ablations.grid import CLAIM_CELLS, DEFAULT, FULL_SIZE, Setting, axis_cells, product_cells
+
+
+def costs_of(runs):
+    return tradeoff(Contrasts(runs))
+
+
+def verdicts_of(runs, events):
+    return verdict_table(runs, Contrasts(runs).grids, events)
 
 
 def exact(made_up, effect, **options):
@@ -25,7 +34,7 @@ def test_hazards_and_axes_are_ranked_by_their_effects(made_up):
         return hazard + optimizer + 0.5 * (cell.units == 2) + 0.05 * (cell.layers == 6)
 
     runs = exact(made_up, effect, cells=axis_cells(["models", "optimizer", "layers", "units"]))
-    hazards, large, small, _ = findings(runs, tradeoff(runs), None)
+    hazards, large, small, _ = findings(Contrasts(runs), costs_of(runs), None)
     assert hazards.headline == "The nn hazard scores best, but pc is not clearly worse."
     assert "nn 0.020, pc 0.025, exp 0.200, const 0.300" in hazards.text
     assert [point.split(":")[0] for point in large.points] == ["Units per layer", "Hidden layers"]
@@ -35,7 +44,7 @@ def test_hazards_and_axes_are_ranked_by_their_effects(made_up):
 
 def test_a_large_difference_from_one_unlucky_run_is_not_called_an_effect(made_up):
     runs = exact(made_up, lambda c, _, seed: 0.09 * (c.units == 2 and seed == 1), seeds=3, cells=axis_cells(["units"]))
-    finding = findings(runs, tradeoff(runs), None)[0]
+    finding = findings(Contrasts(runs), costs_of(runs), None)[0]
     assert "do not settle" in finding.headline
     assert finding.points[0].endswith("to 0.030 with 2.")
 
@@ -44,34 +53,34 @@ def test_an_own_grid_is_judged_on_all_its_values(made_up):
     cells = product_cells({"learning_rate": [0.0001, 0.001, 0.01], "layers": [1]})
     runs = exact(made_up, lambda cell, *_: {0.0001: 0.05, 0.001: 0, 0.01: 0.001}[cell.learning_rate], cells=cells)
     runs.loc[runs.learning_rate == 0.001, "epochs"] = 20
-    finding = findings(runs, tradeoff(runs), None)[0]
+    finding = findings(Contrasts(runs), costs_of(runs), None)[0]
     assert "more than 0.01" in finding.headline
     assert finding.text == "Each is varied around nn layers=1."
     assert finding.points == ["Learning rate: from 0.000 with 0.001 to 0.050 with 0.0001."]
     runs.loc[runs.learning_rate == 0.0001, "stop_reason"] = "worsened"
-    assert findings(runs, tradeoff(runs), None)[0].points[0].endswith("typically after 2 epochs, not 20.")
+    assert findings(Contrasts(runs), costs_of(runs), None)[0].points[0].endswith("typically after 2 epochs, not 20.")
 
 
 def test_a_recommended_setting_comes_with_its_weak_points(made_up):
     cells = [Setting(units=8), DEFAULT]
     runs = exact(made_up, lambda cell, process, _: 0.035 * (cell.units == 8 and process == "hawkes1"), cells=cells)
     runs["mass"] = np.where(runs.units == 8, 0.5, 1)
-    (finding,) = on_cost(runs, tradeoff(runs))
+    (finding,) = on_cost(runs, costs_of(runs))
     assert finding.headline.endswith("is nn units=8.")
     assert "on hawkes1 it is 0.035 behind. Not all its scores are likelihoods" in finding.text
 
 
 def test_a_setting_with_one_seed_among_many_is_not_shown_to_match_the_best(made_up):
     runs = exact(made_up, lambda cell, *_: 0.001 * (cell.units == 8), cells=[Setting(units=8), DEFAULT])
-    assert tradeoff(runs[(runs.units != 8) | (runs.seed == 1)]).as_good.tolist() == [False, True]
-    assert tradeoff(runs[runs.seed == 1]).as_good.tolist() == [True, True]
+    assert costs_of(runs[(runs.units != 8) | (runs.seed == 1)]).as_good.tolist() == [False, True]
+    assert costs_of(runs[runs.seed == 1]).as_good.tolist() == [True, True]
 
 
 def test_a_contradicted_claim_comes_with_its_largest_effect_unclipped(made_up):
     def effect(cell, process, _):
         return {0.05: 0.3, 0.1: 0.4 + 0.5 * (process == "hawkes1")}.get(cell.learning_rate, 0)
 
-    contradicted = on_claims(verdict_table(exact(made_up, effect, cells=CLAIM_CELLS), FULL_SIZE))[0]
+    contradicted = on_claims(verdicts_of(exact(made_up, effect, cells=CLAIM_CELLS), FULL_SIZE))[0]
     expected = "“Learning rate hardly matters” (C9). On hawkes1, nn learning_rate=0.1 scores 0.900 worse than nn."
     assert expected in contradicted.points
 
@@ -103,7 +112,7 @@ def test_the_cost_table_tells_a_worse_setting_from_a_noisy_one(made_up):
     def effect(cell, _, seed):
         return {2: 0.05, 4: 0.006 + 0.01 * (seed - 3), 8: 0.004, 16: 0}.get(cell.units, 0.03)
 
-    table = cost_cells(tradeoff(exact(made_up, effect, cells=axis_cells(["units"]))))
+    table = cost_cells(costs_of(exact(made_up, effect, cells=axis_cells(["units"]))))
     assert table["as good as the best"].tolist() == ["no", "uncertain", "yes", "the best"]
     assert table["paired difference"][1] == "0.006 ± 0.020"  # 2.776 × 0.0158 / √5
 
@@ -111,7 +120,7 @@ def test_the_cost_table_tells_a_worse_setting_from_a_noisy_one(made_up):
 def test_settings_that_touch_on_the_frontier_share_a_label(made_up):
     cells = [Setting(units=units) for units in (10, 100, 101)]
     runs = exact(made_up, lambda cell, *_: {10: 0.05, 100: 0.0101, 101: 0.01}[cell.units], cells=cells)
-    assert [text.get_text() for text in tradeoff_figure(tradeoff(runs), "").axes[0].texts] == ["1", "2, 3"]
+    assert [text.get_text() for text in tradeoff_figure(costs_of(runs), "").axes[0].texts] == ["1", "2, 3"]
 
 
 def test_a_long_quiet_stretch_stays_in_the_intensity_picture(made_up):

@@ -7,12 +7,12 @@ import scipy.integrate
 import scipy.stats
 
 from ablations.fit import build, fit
+from ablations.gap_windows import gap_windows
 from ablations.grid import DEFAULT, PROCESSES, Run, Setting
 from ablations.heads import OnePerceptron, OnePerceptronTanh
 from ablations.probes import validity
 from ablations.sources import Recorded, Synthetic
 from ablations.truth import true_intensity
-from tf_tpp.rows import gap_windows
 
 T = np.random.default_rng(0).exponential(size=400).cumsum()
 

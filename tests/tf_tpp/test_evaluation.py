@@ -60,7 +60,13 @@ def test_compare_says_when_a_classical_model_is_as_good():
     assert result.table.gain["poisson"] == 0
     assert result.table.behind_low["poisson"] > 0.1
     assert "classical poisson is worse" in result.verdict
-    assert result.best == "hawkes" or "hawkes is worse" not in result.verdict
+    assert result.best == "hawkes"
+    assert "It is a classical model: the neural ones add nothing here." in result.verdict
+
+
+def test_compare_says_when_a_classical_model_that_is_not_the_best_is_as_good():
+    result = tf_tpp.compare(np.random.default_rng(1).exponential(size=20_000).cumsum(), ["poisson", "hawkes"])
+    assert f"The classical {result.table.index[1]} is as good" in result.verdict
 
 
 def test_gain_has_no_unit_and_errors_have_one():

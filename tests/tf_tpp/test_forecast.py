@@ -9,8 +9,8 @@ from scipy import stats
 
 import tf_tpp
 from tf_tpp import Events, InputError, PointProcess
-from tf_tpp.durations import to_duration
-from tf_tpp.forecast import count_summary
+from tf_tpp.data.durations import to_duration
+from tf_tpp.inference.forecast import count_summary
 
 
 @pytest.mark.parametrize(

@@ -277,7 +277,7 @@ def test_a_control_character_may_be_the_separator(read):
 
 
 def test_reading_stops_at_the_limit_of_events(read, monkeypatch):
-    monkeypatch.setattr("tf_tpp.limits.MAX_EVENTS", 100)
+    monkeypatch.setattr("tf_tpp.data.limits.MAX_EVENTS", 100)
     monkeypatch.setattr(delimited, "BLOCK", 200)
     with pytest.raises(InputError, match="more than 100 events"):
         read("1\n" * 5000 + "a row that is never reached\n2\n")

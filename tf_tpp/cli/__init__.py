@@ -13,7 +13,7 @@ from tf_tpp.cli.info import info
 from tf_tpp.cli.predict import predict
 from tf_tpp.cli.score import score
 from tf_tpp.cli.simulate import simulate
-from tf_tpp.errors import InputError
+from tf_tpp.errors import InputError, in_command
 
 
 class _Refusal(click.ClickException):
@@ -25,7 +25,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with in_command():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of its output has gone
         except (InputError, OSError) as error:

@@ -15,7 +15,7 @@ from tf_tpp.cli.output import print_json
 from tf_tpp.files import check_output, write_text
 
 if TYPE_CHECKING:
-    from tf_tpp.evaluation.check import Check
+    from tf_tpp.diagnostics.check import Check
 
 FACTS = ("ks_p", "ks_distance", "dependence_p", "autocorrelation", "coverage", "fitted_share", "rejected", "verdict")
 PAGE = """<!doctype html>

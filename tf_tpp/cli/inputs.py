@@ -11,7 +11,7 @@ from tf_tpp.cli.output import print_notices
 from tf_tpp.files import input_name
 
 if TYPE_CHECKING:
-    from tf_tpp.events import Events
+    from tf_tpp.data.events import Events
     from tf_tpp.point_process import PointProcess
 
 

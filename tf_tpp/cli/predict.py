@@ -28,7 +28,7 @@ from tf_tpp.cli.output import print_json, print_notices
 @reading_options
 def predict(model_file: Path, file: Path, now: str | None, output: Path | None, as_json: bool, **how: Any) -> None:
     """Predict the next event of each sequence in FILE: the median wait, its 90% interval, and the mark."""
-    from tf_tpp.durations import spell_duration
+    from tf_tpp.data.durations import spell_duration  # pandas is slow to import, and --help does not need it
 
     check_outputs(output, None, model_file, file)
     model, events = load_and_read(model_file, file, **how)

@@ -8,9 +8,9 @@ from tf_tpp.cli.display import check_outputs
 from tf_tpp.cli.inputs import load
 from tf_tpp.cli.options import OUTPUT, json_option, seed_option
 from tf_tpp.cli.output import print_json, print_notices
+from tf_tpp.data.limits import MAX_GENERATED_EVENTS
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_csv
-from tf_tpp.limits import MAX_GENERATED_EVENTS
 
 
 @click.command()

@@ -1,1 +1,1 @@
-"""Is a model any good? Goodness of fit, comparison with other models, and replayed forecasts."""
+"""Judging models by fitting them anew: against each other, and by replayed forecasts."""

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from tf_tpp.durations import spell_duration, to_duration
+from tf_tpp.data.durations import spell_duration, to_duration
+from tf_tpp.data.events import Events
+from tf_tpp.data.limits import MAX_FOLDS
 from tf_tpp.errors import InputError
-from tf_tpp.events import Events
-from tf_tpp.limits import MAX_FOLDS
-from tf_tpp.models.scoring import LostMass
 from tf_tpp.point_process import PointProcess, as_events
 from tf_tpp.progress import progress_bar
+from tf_tpp.results import lost_mass_notes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,9 +67,9 @@ class Backtest:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Each forecast's interval and the actual count, for the busiest sequence."""
-        from tf_tpp.plots import backtest_chart
+        from tf_tpp.plots.backtest import backtest_chart  # matplotlib is slow to import
 
-        return backtest_chart(self, ax)
+        return backtest_chart(self.table, ax)
 
     def __repr__(self) -> str:
         return self.verdict
@@ -140,7 +140,7 @@ def backtest(
         forecast = process.fit(past, progress=progress).forecast(
             past.select(watched), length, paths=paths, seed=seed + fold
         )
-        caveat = next((note for note in forecast.notes if isinstance(note, LostMass)), caveat)
+        caveat = "".join(lost_mass_notes(forecast.lost_mass)) or caveat
         actual, previous = (_counts(events, *part, last)[begun[watched]] for part in ((now, later), (earlier, now)))
         table = forecast.counts("sequence").assign(actual=actual, previous=previous)
         table.insert(0, "fold", fold + 1)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tf_tpp.errors import InputError
-from tf_tpp.evaluation.check import ks_test
-from tf_tpp.intervals import MARGIN, t_interval
+from tf_tpp.confidence import MARGIN, t_interval
+from tf_tpp.diagnostics.check import ks_test
+from tf_tpp.errors import InputError, option
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.point_process import PointProcess, as_events
 from tf_tpp.progress import progress_bar
@@ -20,7 +20,7 @@ CLASSICAL = ("poisson", "hawkes")
 BLOCKS = 20
 OPEN_ENDS = (
     "These sequences are short and have no declared end, so waits still open at the split were left out of training. "
-    "If all were watched over the same period, declare it with --start and --end."
+    "If all were watched over the same period, declare it with {} and {}."
 )
 
 
@@ -103,14 +103,14 @@ def compare(
     if not candidates:
         raise InputError(f"Name at least one model of {', '.join(MODELS)}.")
     if test is None and validation is not None:
-        raise InputError("Validation events (--validation) need test events (--test) too.")
+        raise InputError(f"Validation events ({option('validation')}) need test events ({option('test')}) too.")
     if test is not None and split is not None:
-        raise InputError("Give either a way to split (--split) or test events (--test), not both.")
+        raise InputError(f"Give either a way to split ({option('split')}) or test events ({option('test')}), not both.")
     train, caveat = as_events(events), ""
     if test is None:
         split = split or ("time" if train.shared_clock else "sequence")
         if split == "time" and np.isnan(train.ends).sum() > len(train) / 100 > 1:
-            caveat = OPEN_ENDS
+            caveat = OPEN_ENDS.format(option("start"), option("end"))
         train, test = train.split(0.8, split)
     poisson = PointProcess("poisson").fit(train, validation=validation).score(test).nll
 

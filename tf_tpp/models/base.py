@@ -1,43 +1,31 @@
-"""What a model must define: a history encoder and a cumulative hazard. All else is derived from these."""
+"""What a model is: a clock, a history on that clock, and a cumulative hazard. All else is derived from these."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from tf_tpp.models.calendar import Calendar
+from tf_tpp.data.columns import Columns
+from tf_tpp.models.clock import Clock, WaitClocks
+from tf_tpp.models.history import NO_EVENT, FeatureBlock, History
+from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.options import FitOptions
-from tf_tpp.models.steps import START, Steps
-from tf_tpp.models.waits import Waits
+from tf_tpp.models.parts import Spec, build
 
 CHUNK = 4000  # waits handled at once: they stay in the processor's cache, where rows of 2^k numbers would collide
 ANY_MARK = -2
-
-
-class Histories(NamedTuple):
-    """The past at the start of each wait, as the network reads it."""
-
-    features: np.ndarray  # (waits, features) float32
-    marks: np.ndarray  # (waits, depth) int32, the last marks
-    unit: np.ndarray  # (waits,) the busy time that the hazard calls 1
-
-    def take(self, rows: np.ndarray) -> "Histories":
-        return Histories(*(part[rows] for part in self))
-
-    @staticmethod
-    def join(parts: Sequence["Histories"]) -> "Histories":
-        return Histories(*map(np.concatenate, zip(*parts, strict=True)))
+Tensors = Mapping[str, tf.Tensor]
 
 
 @dataclass(frozen=True)
 class Fit:
     """What a model is fitted from."""
 
-    waits: Waits
-    validation: Waits | None
+    waits: InterEventTimes
+    validation: InterEventTimes | None
     mark_count: int
     options: FitOptions
 
@@ -45,38 +33,44 @@ class Fit:
 class Model(keras.layers.Layer):
     """A distribution of the next wait and its mark, given the history.
 
-    A subclass defines `initial_state` and `advance` (the history, in float64 NumPy), and `encode` and `hazard`
-    (the network, in TensorFlow). Its `settings` are its constructor's arguments, as plain data.
+    A subclass lists the `block_kinds` that its history may hold, and defines `encode` and `hazard`, in TensorFlow.
+    Its `settings` are its constructor's arguments, as plain data: with the weights, they are the whole model.
     Unless it overrides `mark_choices`, marks are independent draws with their training frequencies.
+
+    Args:
+        unit: the mean busy time between events.
+        mark_counts: how often each mark was met in training.
+        factors, blocks: of the clock and of the history.
+        memory: no event further back than this many matters; None sets no bound.
     """
 
-    feature_count = 0
-    mark_depth = 0
-    memory: int | None = None  # no event further back than this many matters
+    block_kinds: Sequence[type[FeatureBlock]] = ()
     min_events = 20
     option_names: tuple[str, ...] = ()  # the fields of `FitOptions` that it heeds
     proper = True  # Φ grows without bound, so the next event is sure to come
+    marks_follow_wait = False  # whether the chance of a mark depends on when the event comes
 
-    def __init__(self, unit: float, mark_counts: Sequence[int] = (), speeds: Any = (), **own: Any) -> None:
+    def __init__(
+        self,
+        unit: float,
+        mark_counts: Sequence[int] = (),
+        factors: Sequence[Spec] = (),
+        blocks: Sequence[Spec] = (),
+        memory: int | None = None,
+        **own: Any,
+    ) -> None:
         super().__init__(name="process", autocast=False)
         if not 0 < unit < np.inf:
             raise ValueError(f"Expected a positive unit. Received: {unit}")
-        self.unit, self.calendar, self.mark_count = unit, Calendar(speeds), len(mark_counts)
+        self.unit, self.mark_count = unit, len(mark_counts)
+        self.clock, self.history = Clock.of(factors), History(build(blocks, self.block_kinds), unit, memory)
         self.mark_frequencies = np.add(mark_counts, 0.5) / np.add(mark_counts, 0.5).sum()
-        settings = {"unit": unit, "mark_counts": mark_counts, "speeds": speeds} | own
-        self.settings = Plain({key: np.asarray(value).tolist() for key, value in settings.items()})
+        settings = {"unit": unit, "mark_counts": mark_counts, "factors": factors, "blocks": blocks, "memory": memory}
+        self.settings = Plain({key: np.asarray(value).tolist() for key, value in (settings | own).items()})
         self.built = True
 
-    def initial_state(self) -> np.ndarray:
-        """(channels,) what is remembered before a sequence starts."""
-        return np.zeros(0)
-
-    def advance(self, steps: Steps, state: np.ndarray) -> tuple[Histories, np.ndarray]:
-        """The history after each step, and the state (channels, runs) after each run, given that before it."""
-        raise NotImplementedError
-
-    def encode(self, features: tf.Tensor, marks: tf.Tensor) -> Any:
-        """All that does not depend on the wait, in any structure of tensors."""
+    def encode(self, history: Tensors) -> Any:
+        """All that does not depend on the wait, in any structure of tensors, from the columns of `History.advance`."""
         raise NotImplementedError
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -90,10 +84,6 @@ class Model(keras.layers.Layer):
         """
         return tf.ones_like(tau, tf.float32)[:, None], tf.fill([tf.size(tau), 1], ANY_MARK)
 
-    def before_simulation(self, state: np.ndarray) -> np.ndarray:
-        """The state that simulated events continue from."""
-        return state
-
     def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
         """The encoded histories that waits are drawn from, when they have already lasted for `elapsed`."""
         return h
@@ -106,43 +96,39 @@ class Model(keras.layers.Layer):
         """The parameters that a person can read, in the events' unit."""
         return {}
 
-    def unmarked(self, features: np.ndarray) -> Histories:
-        """Histories with these features, no marks and the model's own unit."""
-        count = len(features)
-        return Histories(features.astype("float32"), np.zeros((count, 0), "int32"), np.full(count, self.unit))
+    def timed(self, waits: InterEventTimes) -> tuple[InterEventTimes, WaitClocks]:
+        """The waits with the columns that the history reads, and the clock as each of them sees it."""
+        return timed(waits, self.clock, self.history.reads_clock)
 
-    def walk(self, waits: Waits) -> Iterator[tuple[int, Histories, np.ndarray]]:
-        """For each chunk of the waits: its first row, its histories, and the states of the sequences that end in it."""
-        initial, carried = self.initial_state()[:, None], None
+    def walk(self, waits: InterEventTimes) -> Iterator[tuple[int, Columns, np.ndarray]]:
+        """For each chunk of `timed` waits: its first row, its histories, and the states of sequences that end in it."""
+        initial, carried = self.history.initial[:, None], None
         for begin in range(0, len(waits), CHUNK):
             stop = min(begin + CHUNK, len(waits))
-            steps = waits.steps(self.calendar, begin, stop)
-            state = np.repeat(initial, len(steps.firsts), axis=1)
+            batch = waits.opening_events(begin, stop)
+            state = np.repeat(initial, len(batch.firsts), axis=1)
             if carried is not None:
                 state[:, 0] = carried
-            histories, state = self.advance(steps, state)
-            carried = None if waits.marks[stop - 1] == START else state[:, -1]
+            histories, state = self.history.advance(batch, state)
+            carried = None if waits["mark"][stop - 1] == NO_EVENT else state[:, -1]
             yield begin, histories, state if carried is None else state[:, :-1]
 
-    def batches(self, waits: Waits, rows: np.ndarray) -> Iterator[tuple[slice, Histories]]:
+    def batches(self, waits: InterEventTimes, rows: np.ndarray) -> Iterator[tuple[slice, Columns]]:
         """The histories of the waits at these ascending rows, a slice of the rows at a time."""
-        waits, rows = waits.leading_to(rows, self.memory)
+        waits, rows = waits.leading_to(rows, self.history.memory)
         for begin, histories, _ in self.walk(waits):
             first, stop = np.searchsorted(rows, [begin, begin + CHUNK])
             if first < stop:
                 yield slice(first, stop), histories.take(rows[first:stop] - begin)
 
-    def histories(self, waits: Waits, rows: np.ndarray) -> Histories:
+    def histories(self, waits: InterEventTimes, rows: np.ndarray) -> Columns:
         """The same, all at once."""
-        count = len(rows)
-        found = Histories(
-            np.empty((count, self.feature_count), "float32"),
-            np.empty((count, self.mark_depth), "int32"),
-            np.empty(count),
-        )
+        found = Columns()
         for own, histories in self.batches(waits, rows):
-            for whole, part in zip(found, histories, strict=True):
-                whole[own] = part
+            for name, part in histories.items():
+                if name not in found:
+                    found[name] = np.empty((len(rows), *part.shape[1:]), part.dtype)
+                found[name][own] = part
         return found
 
 
@@ -153,10 +139,16 @@ class Plain:
     data: dict[str, Any]
 
 
-def basics(waits: Waits, mark_count: int) -> dict[str, Any]:
+def timed(waits: InterEventTimes, clock: Clock, wall: bool) -> tuple[InterEventTimes, WaitClocks]:
+    clocks = clock.over(waits)
+    more = {"clock": waits.scale.clock(np.nan_to_num(waits["opened"]))} if wall else {}
+    return waits.plus(gap=clocks.to_busy(slice(None), waits["length"]), **more), clocks
+
+
+def basics(waits: InterEventTimes, mark_count: int) -> dict[str, Any]:
     """The settings that all models share: the time observed per event, and how often each mark ended a wait."""
     observed = waits.observed
     return {
-        "unit": float(waits.length[waits.counted].sum() / observed.sum()),
-        "mark_counts": np.bincount(waits.marks[observed], minlength=mark_count)[:mark_count],
+        "unit": float(waits["length"][waits["counted"]].sum() / observed.sum()),
+        "mark_counts": np.bincount(waits["mark"][observed], minlength=mark_count)[:mark_count],
     }

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from tf_tpp.models import classical, paper
 from tf_tpp.models.base import Fit, Model
+from tf_tpp.models.hawkes import Hawkes
 from tf_tpp.models.hawkes_fit import fit_hawkes
-from tf_tpp.models.multiscale import Multiscale
-from tf_tpp.models.multiscale_fit import fit_multiscale
+from tf_tpp.models.multiscale.fit import fit_multiscale
+from tf_tpp.models.multiscale.model import Multiscale
+from tf_tpp.models.paper import model as paper
+from tf_tpp.models.poisson import Poisson, fit_poisson
 
 
 class Kind(NamedTuple):
@@ -26,6 +28,6 @@ MODELS = {
     "const": _paper(paper.Constant),
     "exp": _paper(paper.Exponential),
     "pc": _paper(paper.PiecewiseConstant),
-    "poisson": Kind(classical.Poisson, classical.fit_poisson),
-    "hawkes": Kind(classical.Hawkes, fit_hawkes),
+    "poisson": Kind(Poisson, fit_poisson),
+    "hawkes": Kind(Hawkes, fit_hawkes),
 }

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tf_tpp.events import Events
+from tf_tpp.data.events import Events
 
 SIZE = 4096
 
@@ -12,7 +12,7 @@ def _hashes(events: Events) -> np.ndarray:
     """A 52-bit hash of each scored event's recorded time, together with the two times before it in its sequence."""
     times = events.recorded
     if events.origin is not None:  # the origin depends on which events were read
-        times = np.floor(times + 1e-7) + events.origin.timestamp()
+        times = np.floor(times + 1e-7) + events.scale.epoch
     own = pd.util.hash_array(times + 0.0)
     place = np.arange(len(own)) - np.repeat(events.offsets[:-1], np.diff(events.offsets))
     for lag in (1, 2):

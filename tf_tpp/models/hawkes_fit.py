@@ -7,10 +7,8 @@ import numpy as np
 from scipy import optimize
 
 from tf_tpp.models.base import Fit, basics
-from tf_tpp.models.calendar import Calendar
-from tf_tpp.models.classical import Hawkes, faded, hawkes_hazard
-from tf_tpp.models.steps import START
-from tf_tpp.models.waits import Waits
+from tf_tpp.models.hawkes import Hawkes, faded, hawkes_hazard
+from tf_tpp.models.inter_event_times import InterEventTimes
 
 MAX_TERMS = 4
 MAX_WAITS = 1_000_000
@@ -46,35 +44,36 @@ def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
             break
         best = larger
     order = np.argsort(best.decay)
-    facts = {"events_used": likelihood.events} if fit.waits.counted.sum() > MAX_WAITS else {}
-    return Hawkes(best.base, best.branching[order], best.decay[order], **shared), facts
+    facts = {"events_used": likelihood.events} if fit.waits["counted"].sum() > MAX_WAITS else {}
+    return Hawkes.of(best.base, best.branching[order], best.decay[order], **shared), facts
 
 
 class Likelihood:
     """Of the first `MAX_WAITS` counted waits, with time measured in `unit`."""
 
-    def __init__(self, waits: Waits, unit: float) -> None:
-        stop = int(np.flatnonzero(waits.counted)[:MAX_WAITS][-1]) + 1
-        self.steps, self.lengths = waits.steps(Calendar(), 0, stop), np.nan_to_num(waits.length[:stop]) / unit
-        counted, self.observed = waits.counted[:stop], waits.observed[:stop].astype(float)
-        self.opened = (self.steps.marks != START).astype(float)  # whether an event opened the wait
+    def __init__(self, waits: InterEventTimes, unit: float) -> None:
+        stop = int(np.flatnonzero(waits["counted"])[:MAX_WAITS][-1]) + 1
+        self.batch = waits.plus(gap=waits["length"]).opening_events(0, stop)
+        self.lengths = np.nan_to_num(waits["length"][:stop]) / unit
+        counted, self.observed = waits["counted"][:stop], waits.observed[:stop].astype(float)
+        self.opened = self.batch.is_event.astype(float)  # whether an event opened the wait
         self.events, self.exposure = max(int(self.observed.sum()), 2), self.lengths @ counted
         # What fades in the counted waits is what they begin with, less what they end with; most of that cancels.
         self.born, self.balance = self.opened @ counted, np.append((counted * self.opened)[1:], 0) - counted
         # A slower decay than the longest record can show mimics a trend, with a branching that means nothing.
-        self.slowest = 1 / np.add.reduceat(self.lengths, self.steps.firsts).max()
+        self.slowest = 1 / np.add.reduceat(self.lengths, self.batch.firsts).max()
         fastest = max(1 / np.quantile(self.lengths[counted], 0.005), 4 * self.slowest)
         self.candidates = np.geomspace(max(min(0.003, fastest / 100), 2 * self.slowest), fastest, CANDIDATES)
 
     def _moments(self, decay: np.ndarray, derivatives: bool) -> list[np.ndarray]:
         """At the end of each wait, Σ x^k exp(−x) over the earlier events, x = decay × age; k = 0, or 0 to 2."""
-        x, none = decay[:, None] * self.lengths, np.zeros((len(decay), len(self.steps.firsts)))
+        x, none = decay[:, None] * self.lengths, np.zeros((len(decay), len(self.batch.firsts)))
         kept = faded(x)
-        moments = [self.steps.recur(kept, kept * self.opened, none)]
+        moments = [self.batch.recur(kept, kept * self.opened, none)]
         if derivatives:
             aged = x * moments[0]
-            moments.append(self.steps.recur(kept, aged, none))
-            moments.append(self.steps.recur(kept, x * (2 * moments[1] - aged), none))
+            moments.append(self.batch.recur(kept, aged, none))
+            moments.append(self.batch.recur(kept, x * (2 * moments[1] - aged), none))
         return moments
 
     def at(self, base: float, branching: np.ndarray, decay: np.ndarray) -> Point:

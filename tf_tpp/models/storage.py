@@ -11,8 +11,9 @@ from tf_tpp.errors import InputError
 from tf_tpp.files import atomic_path
 from tf_tpp.models.base import Model, Plain
 from tf_tpp.models.catalogue import MODELS
+from tf_tpp.models.migration import migrate
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**28  # unpacked; several times the largest model
 
 
@@ -31,7 +32,7 @@ class ModelFile(keras.Model):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> "ModelFile":
-        return cls(json.loads(config["record"]))
+        return cls(migrate(json.loads(config["record"]), config["format"]))
 
 
 def write(path: Path, record: dict[str, Any], model: Model) -> None:

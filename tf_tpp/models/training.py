@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from original_port.optimizers import Adam
+from tf_tpp.data.columns import Columns
 from tf_tpp.errors import InputError
-from tf_tpp.models.base import Fit, Model
-from tf_tpp.models.distribution import log_likelihood, scaled
-from tf_tpp.models.graphs import Graph, input_specs
+from tf_tpp.models.base import Fit, Model, Tensors
+from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.likelihood import log_likelihood, model_inputs
 from tf_tpp.models.options import FitOptions
-from tf_tpp.models.waits import Waits
+from tf_tpp.models.tracing import on_columns
 from tf_tpp.progress import progress_bar
 
 BLOCK = 25  # updates per call into TensorFlow
@@ -22,27 +21,20 @@ VALIDATION_SHARE = 0.2
 RUINOUS_LOSS = 1e6
 
 
-class Rows(NamedTuple):
-    """The arguments of `log_likelihood`."""
-
-    features: np.ndarray
-    recent: np.ndarray
-    tau: np.ndarray
-    marks: np.ndarray
-
-
-def gather_rows(model: Model, waits: Waits, most: int, seed: int) -> tuple[Rows, np.ndarray]:
-    """The counted waits, or `most` of them at random; and what turns each one's loss into the events' own unit."""
-    rows = np.flatnonzero(waits.counted)
+def gather_rows(model: Model, waits: InterEventTimes, most: int, seed: int) -> tuple[Columns, np.ndarray]:
+    """The inputs of `log_likelihood` for the counted waits, or `most` of them at random; and what turns each one's
+    loss into the events' own unit."""
+    rows = np.flatnonzero(waits["counted"])
     if len(rows) > most:
         rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    waits, clocks = model.timed(waits)
     histories = model.histories(waits, rows)
-    tau, log_speed = scaled(model, histories, waits.clock[rows], waits.length[rows])
-    inputs = Rows(histories.features, histories.marks, tau.astype("float32"), waits.marks[rows])
-    return inputs, -log_speed * waits.observed[rows]
+    inputs = model_inputs(histories, waits["gap"][rows])
+    log_speed = np.log(clocks.speed(rows, waits["length"][rows]) / histories["unit"])
+    return inputs.plus(tau=inputs["tau"].astype("float32"), mark=waits["mark"][rows]), -log_speed * waits.observed[rows]
 
 
-def hold_out(fit: Fit) -> tuple[Waits, Waits]:
+def hold_out(fit: Fit) -> tuple[InterEventTimes, InterEventTimes]:
     """The waits to train and to validate on.
 
     Unless the user gave the latter, they are every fifth sequence if all sequences are small, else the latest fifth.
@@ -50,11 +42,11 @@ def hold_out(fit: Fit) -> tuple[Waits, Waits]:
     waits = fit.waits
     if fit.validation is not None:
         return waits, fit.validation
-    sizes = np.add.reduceat(waits.counted, waits.offsets[:-1], dtype=np.int64)
+    sizes = np.add.reduceat(waits["counted"], waits.offsets[:-1], dtype=np.int64)
     if sizes.max() < sizes.sum() * VALIDATION_SHARE / 10:
         late = np.repeat(np.cumsum(sizes > 0) % round(1 / VALIDATION_SHARE) == 0, np.diff(waits.offsets))
     else:
-        ended = waits.opened + waits.length
+        ended = waits["opened"] + waits["length"]
         rows = np.flatnonzero(waits.observed)
         latest = rows[np.argsort(ended[rows], kind="stable")[int(len(rows) * (1 - VALIDATION_SHARE)) :]]
         late = (ended > ended[latest[0]]) & ~waits.observed
@@ -94,43 +86,36 @@ class Trainer:
         self.optimizer = Adam(beta_2=0.99, global_clipnorm=1.0)
         self.optimizer.build(model.trainable_weights)
         self._fresh = [variable.numpy() for variable in self.optimizer.variables]
-        self._specs = [*input_specs(model), tf.TensorSpec([None], tf.float32), tf.TensorSpec([None], tf.int32)]
-        self._losses = Graph(lambda *rows: [self._row_losses(*rows)], self._specs, 1024)
+        self._losses, self._block = on_columns(self._row_losses, 1024), on_columns(self._updates, BLOCK)
 
-    def _row_losses(self, *rows: tf.Tensor) -> tf.Tensor:
-        log_hazard, cumulative, mark = log_likelihood(self.model, *rows)
+    def _row_losses(self, rows: Tensors) -> tf.Tensor:
+        log_hazard, cumulative, mark = log_likelihood(self.model, rows)
         return cumulative - log_hazard - mark
 
-    @cached_property
-    def _block(self) -> Any:
-        """The graph of `BLOCK` updates, which returns their mean loss."""
+    def _updates(self, batches: Tensors) -> tf.Tensor:
+        """The mean loss of `BLOCK` updates, each with its row of the `batches`, its `rate` and its `decay`."""
         weights = self.model.trainable_weights
 
-        def updates(rates: tf.Tensor, decay: tf.Tensor, *batches: tf.Tensor) -> tf.Tensor:
-            def update(i: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                rate, *rows = (tf.gather(part, i) for part in (rates, *batches))
-                with tf.GradientTape() as tape:
-                    loss = tf.reduce_mean(self._row_losses(*rows))
-                gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
-                for weight, share in zip(weights, self.decay_shares, strict=True):
-                    if share:
-                        weight.assign(weight * tf.exp(-share * rate * decay))
-                self.optimizer.learning_rate.assign(rate)
-                self.optimizer.apply(gradients, weights)
-                return i + 1, total + loss
+        def update(i: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            rows = {name: tf.gather(column, i) for name, column in batches.items()}
+            with tf.GradientTape() as tape:
+                loss = tf.reduce_mean(self._row_losses(rows))
+            gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
+            for weight, share in zip(weights, self.decay_shares, strict=True):
+                if share:
+                    weight.assign(weight * tf.exp(-share * rows["rate"] * rows["decay"]))
+            self.optimizer.learning_rate.assign(rows["rate"])
+            self.optimizer.apply(gradients, weights)
+            return i + 1, total + loss
 
-            return tf.while_loop(lambda i, _: i < BLOCK, update, (0, 0.0), parallel_iterations=1)[1] / BLOCK
+        return tf.while_loop(lambda i, _: i < BLOCK, update, (0, 0.0), parallel_iterations=1)[1][None] / BLOCK
 
-        specs = [tf.TensorSpec([BLOCK, self.batch, *spec.shape[1:]], spec.dtype) for spec in self._specs]
-        traced = tf.function(updates, autograph=False)
-        return traced.get_concrete_function(tf.TensorSpec([BLOCK]), tf.TensorSpec([]), *specs)
-
-    def losses(self, rows: Rows) -> np.ndarray:
+    def losses(self, rows: Columns) -> np.ndarray:
         """The loss of each row at the present weights."""
-        return self._losses(*rows)[0].astype(np.float64)
+        return self._losses(rows).astype(np.float64)
 
     def run(
-        self, name: str, rows: Rows, steps: int, rate: float, decay: float, rng: np.random.Generator
+        self, name: str, rows: Columns, steps: int, rate: float, decay: float, rng: np.random.Generator
     ) -> Iterator[int]:
         """Train from the present weights, yielding the number of steps done after each block of them."""
         for variable, value in zip(self.optimizer.variables, self._fresh, strict=True):
@@ -141,11 +126,11 @@ class Trainer:
         queue = np.zeros(0, np.int64)
         for done in range(BLOCK, steps + 1, BLOCK):
             while len(queue) < BLOCK * self.batch:
-                queue = np.append(queue, rng.permutation(len(rows.tau)))
+                queue = np.append(queue, rng.permutation(rows.size))
             chosen, queue = np.split(queue, [BLOCK * self.batch])
-            batches = (tf.constant(part.take(chosen.reshape(BLOCK, -1), axis=0)) for part in rows)
-            schedule = (tf.constant(value, tf.float32) for value in (rates[done - BLOCK : done], decay))
-            loss = float(self._block(*schedule, *batches))
+            batches = Columns({name: part.take(chosen.reshape(BLOCK, -1), axis=0) for name, part in rows.items()})
+            batches.update(rate=rates[done - BLOCK : done].astype("float32"), decay=np.full(BLOCK, decay, "float32"))
+            [loss] = self._block(batches).tolist()
             unusable = done == steps and not all(np.isfinite(w).all() for w in self.model.get_weights())
             if unusable or not loss < (RUINOUS_LOSS if done == steps else np.inf):
                 raise InputError(

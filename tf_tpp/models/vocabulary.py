@@ -1,14 +1,13 @@
 """What a fitted model knows of its events' form (marks, unit, zone), and how it reads other events in those terms."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tf_tpp.errors import InputError
-from tf_tpp.events import Events
-from tf_tpp.timescale import Timescale
+from tf_tpp.data.events import Events
+from tf_tpp.data.timescale import Timescale
+from tf_tpp.errors import InputError, option
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,13 @@ class Vocabulary:
             fitted, given = ("dates" if form.dated else f"numbers in {form.unit}" for form in (self, events))
             raise InputError(
                 f"The model was fitted on {fitted}, but these times are {given}, so their units may differ. "
-                "Give the times in the same form; for Unix times, name their unit with --unit."
+                f"Give the times in the same form; for Unix times, name their unit with {option('unit')}."
             )
         if self.mark_names and events.marks is None and len(events):
-            raise InputError("The model was fitted on events with marks, but these have none. Name them with --mark.")
+            raise InputError(
+                "The model was fitted on events with marks, but these have none. "
+                f"Name them with {option('mark', 'marks')}."
+            )
 
     def codes(self, events: Events) -> np.ndarray:
         """The model's code for each of `events.mark_names`."""
@@ -52,23 +54,20 @@ class Vocabulary:
         if len(codes) and (codes < 0).all():
             raise InputError(
                 f"The model has seen none of these marks, such as {events.mark_names[0]!r}; it knows marks such as "
-                f"{self.mark_names[0]!r}. Check the column of marks (--mark), or fit a model on these events."
+                f"{self.mark_names[0]!r}. Check the column of marks, or fit a model on these events."
             )
         return np.where(codes < 0, len(self.mark_names), codes).astype(np.int32)
 
-    def clock(self, events: Events, times: np.ndarray) -> np.ndarray:
-        """The wall clock at working times, in the zone of the fit if both zones are known."""
+    def timescale(self, events: Events) -> Timescale:
+        """That of the events, with the wall clock of the fit if both zones are known."""
         scale = events.scale
         if self.timezone and scale.origin is not None and scale.origin.tz is not None:
-            scale = replace(scale, origin=scale.origin.tz_convert(self.timezone))
-        return scale.clock(times)
+            return replace(scale, origin=scale.origin.tz_convert(self.timezone))
+        return scale
 
-    def no_events(self, start: Any) -> Events:
-        """One empty sequence in the form of the fit, observed from `start`."""
-        events = Events([])
-        events.scale = replace(events.scale, unit=self.unit or events.unit)
-        if self.last_date is not None:
-            date = pd.Timestamp(self.last_date)
-            events.scale = Timescale.of(pd.Series([date.tz_convert(self.timezone) if self.timezone else date]))
-        events.starts[:] = events.to_time(start)
-        return events
+    def own_timescale(self) -> Timescale:
+        """A scale for new events in the form of the fit."""
+        if self.last_date is None:
+            return Timescale(unit=self.unit or Timescale.unit)
+        date = pd.Timestamp(self.last_date)
+        return Timescale.of(pd.Series([date.tz_convert(self.timezone) if self.timezone else date]))

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from tf_tpp.data.limits import MAX_COLUMNS
 from tf_tpp.errors import InputError
-from tf_tpp.limits import MAX_COLUMNS
-from tf_tpp.reading.grid import grid_table
+from tf_tpp.reading.header import grid_table
 from tf_tpp.reading.table import SAMPLE_ROWS, Row, Table, listing, show
 
 BATCH_ROWS = 500_000

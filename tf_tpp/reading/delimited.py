@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tf_tpp.errors import InputError
-from tf_tpp.reading.grid import find_layout
-from tf_tpp.reading.kinds import kind_of
+from tf_tpp.reading.cell_types import kind_of
+from tf_tpp.reading.header import find_layout
 from tf_tpp.reading.layout import Layout, filled_width
 from tf_tpp.reading.numbers import is_number
 from tf_tpp.reading.splitting import FORMATS, QUOTED, find_separator, split_line, split_lines

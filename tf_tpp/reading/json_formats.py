@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TextIO
 
+from tf_tpp.data.limits import MAX_JSON_CHARACTERS, check_columns
 from tf_tpp.errors import InputError
-from tf_tpp.limits import MAX_JSON_CHARACTERS, check_columns
-from tf_tpp.reading.grid import grid_table
+from tf_tpp.reading.header import grid_table
 from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Table, listing, show, table_of
 
 Items = Callable[[], Iterator[tuple[int, Any]]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from tf_tpp.reading import numbers
-from tf_tpp.reading.kinds import kind_of
+from tf_tpp.reading.cell_types import kind_of
 from tf_tpp.reading.table import Row, RowError, Skipped, frame_of
 
 MAX_FOOTER = 200

@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tf_tpp.columns import checked_times
+from tf_tpp.data.events import Events
+from tf_tpp.data.inputs import checked_times
+from tf_tpp.data.limits import check_events
+from tf_tpp.data.timescale import Timescale
 from tf_tpp.errors import InputError
-from tf_tpp.events import Events
 from tf_tpp.files import input_name
-from tf_tpp.limits import check_events
-from tf_tpp.reading.choosing import find_column, time_columns, time_rank
 from tf_tpp.reading.filters import Filter
 from tf_tpp.reading.formats import open_table
 from tf_tpp.reading.labels import LabelCollector
-from tf_tpp.reading.remarks import remarks_on
+from tf_tpp.reading.notices import notices_on
 from tf_tpp.reading.table import RowError, Table, listing, show
+from tf_tpp.reading.time_column import find_column, time_columns, time_rank
 from tf_tpp.reading.times import TimeParser
-from tf_tpp.timescale import Timescale
 
 
 def read_events(
@@ -89,7 +89,7 @@ def read_events(
         source = {"file": name, "format": table.format, "time": parser.title, "rows": total}
         source |= {role: table.title(labels[role]) if role in labels else None for role in ("mark", "sequence")}
         source |= {"date_order": parser.order, "skipped": dict(table.skipped.counts), "filtered": total - len(rows)}
-        notices += table.skipped.notices() + remarks_on(rows, parser, filters, total, gaps)
+        notices += table.skipped.notices() + notices_on(rows, parser, filters, total, gaps)
         rows["time"] = checked_times(rows["time"], None, timezone, notices)
         scale = Timescale.of(rows["time"], parser.unit)
         rows, source["outside_window"] = _within(rows, scale, start, end, notices)

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 
 from tf_tpp.errors import InputError
-from tf_tpp.reading.grid import HEAD_ROWS
-from tf_tpp.reading.kinds import kind_of
+from tf_tpp.reading.cell_types import kind_of
+from tf_tpp.reading.header import HEAD_ROWS
 from tf_tpp.reading.numbers import is_number
 from tf_tpp.reading.table import Row, RowError, show
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tf_tpp.events import Events
+from tf_tpp.data.events import Events
 from tf_tpp.reading.table import listing, show
 
 MAX_HOLES = 5

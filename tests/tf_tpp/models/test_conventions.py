@@ -64,7 +64,7 @@ def test_a_now_outside_the_record_is_pointed_out():
     assert model.predict(times, now=12).notes == []
     assert "1 of the 2 sequences has not begun" in model.predict(times, now=5).notes[0]
     assert "2 of the 2 sequences has been quiet" in model.forecast(times, 1, now=30).notes[0]
-    with pytest.raises(InputError, match="no later than --end"):
+    with pytest.raises(InputError, match="no later than end="):
         model.predict(Events(times, end=12), now=13)
 
 
@@ -152,7 +152,7 @@ MARKED = Events([0, 1, 3], marks=["a", "b", "a"])
         (lambda: PointProcess("poisson").fit([1]), "Too few events"),
         (lambda: PointProcess.poisson(1).score([1]), "no event to score"),
         (lambda: PointProcess.poisson(1).predict([1], now="noon"), "not a finite number"),
-        (lambda: PointProcess("poisson").fit(MARKED).score([0, 1]), "--mark"),
+        (lambda: PointProcess("poisson").fit(MARKED).score([0, 1]), "marks="),
         (lambda: PointProcess("poisson").fit(MARKED).score(Events([0, 1], marks=["x", "y"])), "none of these marks"),
         (lambda: PointProcess("poisson").fit([0, 1]).score(["2020-01-01", "2020-01-02"]), "units may differ"),
     ],

@@ -6,7 +6,7 @@ from scipy import integrate, stats
 
 from tf_tpp import Events, InputError, PointProcess
 from tf_tpp.models import base
-from tf_tpp.models.waits import Waits
+from tf_tpp.models.inter_event_times import InterEventTimes
 
 
 def marked(times, **options):
@@ -34,10 +34,14 @@ def test_quantiles_leave_the_right_chance_of_quiet(any_model):
     assert prediction.mark_probabilities.sum() == pytest.approx(1, abs=1e-5)
 
 
-def test_changing_an_event_changes_nothing_before_it(any_model, marked_events):
+@pytest.mark.parametrize("what", ["time", "mark", "time and mark"])
+def test_changing_an_event_changes_nothing_before_it(any_model, marked_events, what):
     times, marks = marked_events.times[:50], np.array(marked_events.mark_names)[marked_events.marks[:50]]
     other_times, other_marks = times.copy(), marks.copy()
-    other_times[30], other_marks[30] = times[29:31].mean(), {"soon": "late", "late": "soon"}[marks[30]]
+    if "time" in what:
+        other_times[30] = times[29:31].mean()
+    if "mark" in what:
+        other_marks[30] = {"soon": "late", "late": "soon"}[marks[30]]
     one, other = (
         any_model.score(Events(t, marks=m), intervals=True) for t, m in ((times, marks), (other_times, other_marks))
     )
@@ -45,7 +49,8 @@ def test_changing_an_event_changes_nothing_before_it(any_model, marked_events):
     np.testing.assert_array_equal(one.time_nll[:changed], other.time_nll[:changed])
     np.testing.assert_array_equal(one.mark_nll[:changed], other.mark_nll[:changed])
     np.testing.assert_array_equal(one.median_wait[: changed + 1], other.median_wait[: changed + 1])
-    assert one.time_nll[changed] != other.time_nll[changed]
+    assert (one.time_nll[changed] != other.time_nll[changed]) == ("time" in what)  # no wait peeks at its own mark
+    assert "mark" not in what or one.mark_nll[changed] != other.mark_nll[changed]
 
 
 def test_a_sequence_is_scored_the_same_beside_another(any_model):
@@ -140,9 +145,10 @@ def test_gaps_over_nine_orders_of_magnitude_give_a_finite_loss(name):
 def test_skipping_the_events_that_cannot_matter_changes_no_history(any_model, hawkes_times):
     parts = np.split(hawkes_times[0], [1, 30, 60, 11_900])
     events = Events(parts, marks=[np.where(part % 1 < 0.5, "soon", "late") for part in parts], end=parts[-1][-1] + 1)
-    model, waits = any_model._distribution.model, Waits.of(events, any_model._vocabulary, False)
+    model = any_model._distribution.model
+    waits = model.timed(InterEventTimes.of(events, any_model._vocabulary))[0]
     rows = np.array([5, 6, 31, 70, 11_000, 11_030, 11_903, 11_904, len(waits) - 1])
     assert len(waits.leading_to(rows, 20)[0]) < 200
     from_all = model.histories(waits, np.arange(len(waits))).take(rows)
-    for found, expected in zip(model.histories(waits, rows), from_all, strict=True):
-        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-5)
+    for name, found in model.histories(waits, rows).items():
+        np.testing.assert_allclose(found, from_all[name], rtol=1e-5, atol=1e-5)

@@ -7,8 +7,8 @@ from scipy.optimize import approx_fprime
 from original_port.generators import HAWKES2, simulate_hawkes
 from tf_tpp import Events, PointProcess
 from tf_tpp.models.hawkes_fit import Likelihood
+from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.vocabulary import Vocabulary
-from tf_tpp.models.waits import Waits
 
 BASE, BRANCHING, DECAY = 0.3, np.array([0.5, 0.2]), np.array([0.7, 6.0])
 
@@ -23,7 +23,7 @@ def events(request, hawkes_times):
 
 def point(events, logs):
     values = np.exp(logs)
-    return Likelihood(Waits.of(events, Vocabulary.of(events), False), 1.0).at(values[0], values[1:3], values[3:])
+    return Likelihood(InterEventTimes.of(events, Vocabulary.of(events)), 1.0).at(values[0], values[1:3], values[3:])
 
 
 def test_the_loss_is_the_one_that_scoring_reports(events):

@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from original_port import generate_self_correcting
 from tf_tpp import Events, PointProcess
-from tf_tpp.models import head
+from tf_tpp.models.multiscale import hazard
 
 
 @pytest.fixture(scope="module")
@@ -20,14 +20,16 @@ def hawkes_model(hawkes_times):
 @pytest.mark.parametrize("chance", [0.0, 0.01])
 def test_the_hazard_is_the_taped_derivative_of_a_cumulative_hazard_that_starts_at_zero(chance):
     rng = np.random.default_rng(0)
-    terms = head.coefficients(rng.normal(size=(2, 200)), rng.normal(size=(head.OUTPUTS, 200)), np.float64(1.5))
+    terms = hazard.coefficients(
+        rng.normal(size=(2, 200)), rng.normal(size=(hazard.output_count(4), 200)), np.float64(1.5)
+    )
     tau = tf.constant(np.append(1e-200, np.geomspace(1e-5, 20, 199)))
     with tf.GradientTape() as tape:
         tape.watch(tau)
-        intensity, cumulative = head.hazard(terms, tau)
+        intensity, cumulative = hazard.hazard(terms, tau)
         log_hazard = tf.math.log(intensity)
         if chance:
-            log_hazard, cumulative = head.hedged(log_hazard, cumulative, tau, chance)
+            log_hazard, cumulative = hazard.hedged(log_hazard, cumulative, tau, chance)
     np.testing.assert_allclose(np.exp(log_hazard)[1:], tape.gradient(cumulative, tau)[1:], rtol=1e-6)
     assert 0 <= cumulative[0] < 1e-9
 

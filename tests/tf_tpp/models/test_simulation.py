@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from tf_tpp import Events, InputError, PointProcess
-from tf_tpp.models import simulation, walkers
+from tf_tpp.inference import simulation
+from tf_tpp.inference.sampler import Sampler
 
 
 def test_poisson_paths_have_poisson_counts_and_a_stated_order():
@@ -27,13 +28,13 @@ def test_hawkes_counts_have_the_known_mean_with_and_without_drafts(paths, repeat
 def test_drafts_give_the_events_that_drawing_one_by_one_would(monkeypatch):
     """Each event's residual under the final history is the exponential that was drawn for it."""
     drawn = []
-    fresh = walkers.Walkers._fresh
-    monkeypatch.setattr(walkers.Walkers, "_fresh", lambda *a: drawn.append(fresh(*a)) or drawn[-1])
+    fresh = Sampler._fresh
+    monkeypatch.setattr(Sampler, "_fresh", lambda *a: drawn.append(fresh(*a)) or drawn[-1])
     model = PointProcess.hawkes(0.2, [0.4, 0.4], [1, 20])
     residuals = model.score(model.simulate(2000)).residual
     assert len(drawn) < 1000
-    np.testing.assert_allclose(residuals[0], drawn[0].targets[0, 0], rtol=1e-4)
-    np.testing.assert_allclose(residuals[1:41], drawn[1].targets[0, :40], rtol=2e-3)
+    np.testing.assert_allclose(residuals[0], drawn[0]["target"][0, 0], rtol=1e-4)
+    np.testing.assert_allclose(residuals[1:41], drawn[1]["target"][0, :40], rtol=2e-3)
 
 
 def test_a_seed_fixes_a_simulation():
@@ -75,8 +76,8 @@ def test_the_default_model_does_not_feed_on_its_own_bursts():
 )
 def test_requests_past_the_limits_are_refused_early(call, monkeypatch):
     rounds = iter(range(1500))
-    draw = walkers.Walkers.draw
-    monkeypatch.setattr(walkers.Walkers, "draw", lambda self: (next(rounds), draw(self))[1])
+    draw = Sampler.draw
+    monkeypatch.setattr(Sampler, "draw", lambda self: (next(rounds), draw(self))[1])
     with pytest.raises(InputError, match="limit"):
         call(PointProcess.poisson(1))
 

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 
 import tf_tpp
+from tests.tf_tpp.models.stored_cases import STORED, answers, events_for
 from tf_tpp import InputError, PointProcess
-from tf_tpp.models import MODEL_NAMES, storage
-
-STORED = Path(__file__).parent / "stored"
+from tf_tpp.models import storage
 
 
 def test_a_saved_model_gives_the_same_numbers(any_model, marked_events, tmp_path):
@@ -44,11 +43,15 @@ def test_it_remembers_how_the_file_was_read(tmp_path):
     assert (again.recorded.tolist(), again.mark_names) == ([1, 4, 7], ("a", "b"))
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
-def test_files_of_format_1_still_give_their_numbers(name):
-    events = tf_tpp.read_events(STORED / "events.csv", mark="mark", sequence="sequence", tick=0)
-    expected = json.loads((STORED / "format_1.json").read_text())[name]
-    assert tf_tpp.load(STORED / f"format_1_{name}.keras").score(events).nll == pytest.approx(expected, rel=1e-4)
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.keras")), ids=lambda path: path.stem)
+def test_stored_files_still_give_their_numbers_and_again_once_saved_anew(path, tmp_path):
+    _, version, name = path.stem.split("_", 2)
+    model, expected = tf_tpp.load(path), json.loads((STORED / f"format_{version}.json").read_text())[name]
+    for stretch, found in answers(model, name).items():
+        for what, values in found.items():
+            np.testing.assert_allclose(values, expected[stretch][what], rtol=5e-4, err_msg=f"{what} at {stretch}")
+    model.save(tmp_path / "again.keras")
+    assert tf_tpp.load(tmp_path / "again.keras").score(events_for(name)).nll == model.score(events_for(name)).nll
 
 
 def rewritten(source, target, change):

@@ -1,0 +1,1 @@
+"""Events in memory, and the times, lengths and limits that describe them."""

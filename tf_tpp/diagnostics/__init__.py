@@ -1,0 +1,1 @@
+"""Looking into one fitted model: whether it fits some events."""

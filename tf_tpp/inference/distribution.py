@@ -1,0 +1,130 @@
+"""Likelihood, censoring, quantiles and sampling, each derived once from a model's cumulative hazard Φ."""
+
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_tpp.data.columns import Columns
+from tf_tpp.models.base import ANY_MARK, CHUNK, Model, Tensors
+from tf_tpp.models.history import NO_EVENT
+from tf_tpp.models.likelihood import TINY, log_likelihood, model_inputs
+from tf_tpp.models.tracing import on_columns
+
+LOG_RANGE = 60.0  # waits are sought between e^−60 and e^60 units; a longer one never ends
+MARK_NODES = 16
+
+
+def invert(model: Model, h: Any, elapsed: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
+    """The further wait w at which Φ(elapsed + w) − Φ(elapsed) = target, or infinity if Φ never gets there.
+
+    Newton's method on log Φ against log w, kept inside a shrinking bracket.
+    """
+    spent = tf.cond(
+        tf.reduce_any(elapsed > 0), lambda: model.hazard(h, elapsed + TINY)[1], lambda: tf.zeros_like(elapsed)
+    )
+    log_target = tf.math.log(target)
+
+    def refine(x: tf.Tensor, low: tf.Tensor, high: tf.Tensor, moved: tf.Tensor, turn: tf.Tensor) -> tuple[Any, ...]:
+        log_hazard, cumulative = model.hazard(h, elapsed + tf.exp(x))
+        log_gained = tf.math.log(tf.maximum(cumulative - spent, TINY))
+        short = log_gained < log_target
+        low, high = tf.where(short, x, low), tf.where(short, high, x)
+        step = (log_target - log_gained) * tf.exp(log_gained - log_hazard - x)
+        newton = x + tf.clip_by_value(step, -4.0, 4.0)
+        trusted = (newton >= low) & (newton <= high) & (log_gained > np.log(2 * TINY)) & (turn < 30)
+        trusted &= (tf.abs(step) < 0.7 * moved) | (high - low > LOG_RANGE / 2)
+        proposal = tf.where(moved > 1e-4, tf.where(trusted, newton, (low + high) / 2), x)
+        return proposal, low, high, tf.abs(proposal - x), turn + 1
+
+    edge = tf.ones_like(target) * LOG_RANGE
+    x = tf.while_loop(
+        lambda x, low, high, moved, turn: tf.reduce_any(moved > 1e-4),
+        refine,
+        (log_target, -edge, edge, edge, 0),
+        shape_invariants=(*[tf.TensorShape([None])] * 4, tf.TensorShape([])),
+        parallel_iterations=1,
+    )[0]
+    return tf.where(x > LOG_RANGE - 1, tf.constant(np.inf, x.dtype), tf.exp(x))
+
+
+def among_ending(model: Model, h: Any, target: tf.Tensor) -> tf.Tensor:
+    """Turn unit exponential draws into draws of Φ(wait) given that the wait ends, for a Φ that levels off."""
+    limit = model.hazard(h, tf.ones_like(target) * np.exp(LOG_RANGE / 2))[1]
+    return -tf.math.log1p(-tf.math.expm1(-target) * tf.math.expm1(-limit))
+
+
+class Distribution:
+    """A model's answers as float64 arrays. All waits are in busy time, and `spent` is how long they have lasted."""
+
+    def __init__(self, model: Model, always_ending: bool = False) -> None:
+        def waits(rows: Tensors) -> tf.Tensor:
+            return invert(model, model.encode(rows), rows["spent"], rows["target"])
+
+        def draws(rows: Tensors) -> tf.Tensor:
+            h, target = model.simulated(model.encode(rows), rows["spent"]), rows["target"]
+            return invert(model, h, rows["spent"], among_ending(model, h, target) if always_ending else target)
+
+        self.model, self._mark_edges = model, np.cumsum(model.mark_frequencies)
+        self._terms = on_columns(partial(log_likelihood, model), CHUNK)
+        self._waits, self._draws = on_columns(waits, CHUNK), on_columns(draws, CHUNK)
+        self._choices = on_columns(lambda rows: model.mark_choices(model.encode(rows), rows["tau"]), CHUNK)
+
+    @cached_property
+    def always_ending(self) -> "Distribution":
+        """The same, but it draws only waits that end. It is for waits that have not yet begun."""
+        return self if self.model.proper else Distribution(self.model, always_ending=True)
+
+    def terms(self, histories: Columns, waits: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
+        """The log intensity at the end of each wait, Φ there, and the log probability of its mark among the known."""
+        log_hazard, cumulative, mark = self._terms(model_inputs(histories, waits).plus(mark=marks))
+        return [log_hazard - np.where(marks == NO_EVENT, 0, np.log(histories["unit"])), cumulative, mark]
+
+    def cumulative(self, histories: Columns, waits: np.ndarray) -> np.ndarray:
+        return self.terms(histories, waits, np.full(len(waits), NO_EVENT, np.int32))[1]
+
+    def lost_mass(self, histories: Columns, spent: np.ndarray) -> float:
+        """The mean chance that the next event never comes, as Φ levels off."""
+        if self.model.proper:
+            return 0.0
+        return float(np.mean(np.exp(self.cumulative(histories, spent) - self.cumulative(histories, spent + np.inf))))
+
+    def _until(self, graph: Any, histories: Columns, spent: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """How much longer than `spent` it takes Φ to grow by `target`."""
+        return graph(histories.without("unit").plus(spent=spent / histories["unit"], target=target)) * histories["unit"]
+
+    def draw_waits(self, histories: Columns, spent: np.ndarray, draws: np.ndarray) -> np.ndarray:
+        """A further wait after each `spent` time, from unit exponential `draws`."""
+        return self._until(self._draws, histories, spent, draws)
+
+    def quantiles(self, histories: Columns, spent: np.ndarray, levels: Any) -> np.ndarray:
+        """(waits, levels) the quantiles of the further wait, given no event in the `spent` time."""
+        rows = np.repeat(np.arange(len(spent)), len(levels))
+        targets = np.tile(-np.log1p(-np.asarray(levels)), len(spent))
+        return self._until(self._waits, histories.take(rows), spent[rows], targets).reshape(-1, len(levels))
+
+    def draw_marks(self, histories: Columns, waits: np.ndarray, uniform: np.ndarray) -> np.ndarray:
+        """A mark for each event that ends one of the waits, from `uniform` draws of shape (waits, 2)."""
+        if not self.model.mark_count:
+            return np.zeros(len(waits), np.int32)
+        chances, choices = self._choices(model_inputs(histories, waits))
+        edges = np.cumsum(chances, axis=1, dtype=np.float64)
+        chosen = choices[np.arange(len(waits)), (edges < uniform[:, :1] * edges[:, -1:]).sum(axis=1)]
+        drawn = np.searchsorted(self._mark_edges, uniform[:, 1] * self._mark_edges[-1])
+        return np.where(chosen == ANY_MARK, drawn, chosen).astype(np.int32)
+
+    def mark_probabilities(self, histories: Columns, spent: np.ndarray) -> np.ndarray:
+        """(waits, marks) the chance of each mark, whenever the event comes: a quadrature over the wait's quantiles."""
+        nodes, weights = np.polynomial.legendre.leggauss(MARK_NODES if self.model.marks_follow_wait else 1)
+        table = np.empty((len(spent), self.model.mark_count), np.float32)
+        for begin in range(0, len(spent), 256):
+            own = np.arange(begin, min(begin + 256, len(spent)))
+            waits = spent[own, None] + self.quantiles(histories.take(own), spent[own], (nodes + 1) / 2)
+            chances, choices = self._choices(model_inputs(histories.take(np.repeat(own, len(nodes))), waits.ravel()))
+            chances = weights / 2 @ chances.reshape(len(own), len(nodes), -1)
+            choices = choices[:: len(nodes)]
+            named = choices != ANY_MARK
+            table[own] = np.outer((chances * ~named).sum(axis=1), self.model.mark_frequencies)
+            np.add.at(table, (own[named.nonzero()[0]], choices[named]), chances[named])
+        return table

@@ -1,0 +1,83 @@
+"""Scoring events: each wait's terms of the likelihood, gathered per event and per sequence."""
+
+import numpy as np
+
+from tf_tpp.data.events import Events
+from tf_tpp.errors import InputError, option
+from tf_tpp.inference.distribution import Distribution
+from tf_tpp.models.history import NO_EVENT
+from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.vocabulary import Vocabulary
+from tf_tpp.results import LEVELS, Score, lost_mass_notes
+
+
+def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Events, intervals: bool) -> Score:
+    model, waits = distribution.model, InterEventTimes.of(events, vocabulary)
+    if not waits.observed.any():
+        raise InputError(
+            f"There is no event to score. Without a window's start ({option('start')}), "
+            "a sequence's first event is history only."
+        )
+    waits, clocks = model.timed(waits)
+    # Where a window is cut in two, the quiet up to the cut belongs to the earlier part, as its censored last wait.
+    windowed = np.repeat(~np.isnan(events.ends), np.diff(waits.offsets))
+    past = np.where(windowed, np.fmax(events.scored_from - waits["opened"], 0), 0)
+    terms = np.zeros((3, len(waits)))
+    quantiles = []
+    notes: list[str] = []
+    counted = np.flatnonzero(waits["counted"])
+    for own, histories in model.batches(waits, counted):
+        rows = counted[own]
+        terms[:, rows] = distribution.terms(histories, waits["gap"][rows], waits["mark"][rows])
+        terms[0, rows] += np.log(clocks.speed(rows, waits["length"][rows]))
+        spent = np.zeros(len(rows))
+        if len(cut := np.flatnonzero(past[rows])):
+            spent[cut] = clocks.to_busy(rows[cut], past[rows[cut]])
+            terms[1, rows[cut]] -= distribution.cumulative(histories.take(cut), spent[cut])
+        if intervals:
+            points = clocks.to_plain(rows, past[rows], distribution.quantiles(histories, spent, LEVELS))
+            quantiles.append(points[waits.observed[rows]])
+        sample = np.arange(0, len(rows), 16)
+        notes = notes or lost_mass_notes(distribution.lost_mass(histories.take(sample), np.zeros(len(sample))))
+
+    log_intensity, residual, mark = terms[:, waits.observed]
+    if model.mark_count:
+        new = waits["mark"][waits.observed] == model.mark_count
+        mark += np.where(new, np.log(vocabulary.novelty), np.log1p(-vocabulary.novelty))
+        if new.any():
+            notes.append(
+                f"{new.sum():,} events have a mark that the model has never seen. Each was scored with the chance of "
+                f"meeting any new mark, {vocabulary.novelty:.2g}."
+            )
+    elif events.marks is not None:
+        notes.append("The model was fitted without marks, so only the times were scored.")
+    if not np.isfinite(terms).all():
+        notes.append("The loss is not finite: the model gives some of these waits no chance at all.")
+    low, median, high = np.concatenate(quantiles).T if intervals else (None, None, None)
+    if median is not None:
+        notes += missing_medians(median)
+    index = np.flatnonzero(waits.observed[waits["mark"] != NO_EVENT])
+    censored, wait = terms[1, waits.offsets[1:] - 1], (waits["length"] - past)[waits.observed]
+    return Score(events, index, wait, residual - log_intensity, 0 - mark, residual, censored, low, median, high, notes)
+
+
+def missing_medians(medians: np.ndarray) -> list[str]:
+    if missing := int(np.isinf(medians).sum()):
+        return [f"{missing:,} of {len(medians):,} waits have no median: the model expects that they never end."]
+    return []
+
+
+def intensity_at(distribution: Distribution, vocabulary: Vocabulary, events: Events, times: np.ndarray) -> np.ndarray:
+    """The intensity just before each of the working `times`, for events of one sequence."""
+    last = np.fmax.reduce(np.concatenate([events.times[-1:], events.starts, times[np.isfinite(times)]]), keepdims=True)
+    waits, clocks = distribution.model.timed(InterEventTimes.of(events, vocabulary).until(np.nan_to_num(last)))
+    rows = np.searchsorted(events.times, times)
+    known = np.flatnonzero(times > waits["opened"][rows])
+    needed, places = np.unique(rows[known], return_inverse=True)
+    intensity = np.full(len(times), np.nan)
+    if len(known):
+        histories, rows = distribution.model.histories(waits, needed).take(places), rows[known]
+        lengths, marks = times[known] - waits["opened"][rows], np.zeros(len(rows), np.int32)
+        log_hazard = distribution.terms(histories, clocks.to_busy(rows, lengths), marks)[0]
+        intensity[known] = np.exp(log_hazard) * clocks.speed(rows, lengths)
+    return intensity

@@ -1,0 +1,207 @@
+"""Fitting the default model, with every choice made from the training events."""
+
+from dataclasses import asdict, dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tf_tpp.data.columns import Columns
+from tf_tpp.models.base import Fit, basics, timed
+from tf_tpp.models.clock import Clock
+from tf_tpp.models.clock.rhythm import DAY, SLOTS, Rhythm, find_rhythm
+from tf_tpp.models.history import NO_EVENT
+from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.multiscale.features import BLOCKS, LONGEST_SPAN, Sample, Unscaled
+from tf_tpp.models.multiscale.model import Multiscale, commonest
+from tf_tpp.models.multiscale.network import Sizes
+from tf_tpp.models.training import Monitor, Trainer, gather_rows, hold_out
+
+LEARNING_RATE = 0.015
+PRIOR, MARKED_PRIOR = 10_000.0, 1500.0  # weight decay times the number of waits, at a batch of 256
+MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still come from all events
+TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
+MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
+MAX_WARY, WARY_ERRORS = 30_000, 14.0  # see `Design.wary`
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How much training a number of waits gets. The work grows as their square root."""
+
+    batch: int
+    steps: int
+    trial_steps: int
+    members: int
+    prior: float
+    search: bool  # whether the weight decay matters enough to be chosen by validation
+
+    @classmethod
+    def of(cls, waits: int, marked: bool, steps: int | None) -> "Plan":
+        batch = 256 if waits < 30_000 else 512 if waits < 300_000 else 1024
+        members = 3 if marked and 10_000 <= waits <= 200_000 else 1
+        effort = 3000 if members == 1 else 2000  # averaging removes the noise that a longer run would
+        steps = steps or max(round(effort * np.sqrt(waits) / batch), 300)
+        search = MIN_VALIDATED <= waits <= (200_000 if marked else 30_000)
+        trial_steps = min(max(steps // 3, 300), 1000 if search else 400, steps)
+        return cls(batch, steps, trial_steps, members, MARKED_PRIOR if marked else PRIOR, search)
+
+
+class Choice(NamedTuple):
+    """What validation decides."""
+
+    dated: bool
+    wary: bool
+    prior: float
+
+
+@dataclass(frozen=True)
+class Design:
+    """A history and calendar, with the training rows that they give."""
+
+    model: Multiscale  # with no networks
+    rows: Columns
+    scaling: np.ndarray
+    waits: int
+
+    @classmethod
+    def of(cls, waits: InterEventTimes, fit: Fit, periods: list[int], dated: bool, most: int) -> "Design":
+        # Trials rank the marks as the final run does, so that one graph serves them all.
+        shared = basics(waits, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
+        counted, clock = waits["counted"], Clock()
+        if dated:
+            wall = waits.scale.clock(waits["opened"][counted])
+            clock = Clock(
+                find_rhythm(wall, waits["length"][counted], waits.observed[counted]) or Rhythm(np.ones(SLOTS))
+            )
+        batch = timed(waits, clock, False)[0].opening_events(0, int(np.flatnonzero(counted)[-1]) + 1)
+        sample = Sample(batch, shared["unit"], commonest(shared["mark_counts"]).tolist(), periods)
+        blocks = [block.spec() for kind in BLOCKS if (block := kind.measured(sample))]
+        # After 16 spans, all that came before has shrunk to 1e-7.
+        shared |= {"factors": clock.specs(), "blocks": blocks, "memory": 16 * LONGEST_SPAN}
+        model = Multiscale(asdict(Sizes()), 0, **shared)
+        rows = gather_rows(model, waits, most, fit.options.seed)[0]
+
+        low, high = rows["features"].min(axis=0), rows["features"].max(axis=0)
+        features = rows["features"][:: -(-rows.size // 20_000)].astype(np.float64)
+        factor = model.history.scaling(features)
+        factor[len(factor) - 2 * len(periods) :] *= 2 * [dated, clock.rhythm.weekly][: len(periods)]
+        margin = (high - low) / 10
+        return cls(model, rows, np.stack([low - margin, high + margin, features.mean(axis=0), factor]), counted.sum())
+
+    def wary(self) -> "Design":
+        """The same, with features muted unless they vary by many standard errors of the mean log gap.
+
+        A sample's long averages always return to its own mean. A network that reads them at full volume takes that for
+        a law, and its simulated counts then vary far too little.
+        """
+        scaling, history = self.scaling.copy(), self.model.history
+        noise = WARY_ERRORS**2 * scaling[3, 0] ** -2 / self.waits  # the first feature is the last log gap
+        for block, own in zip(history.blocks, history.places, strict=True):
+            if not isinstance(block, Unscaled):
+                scaling[3, own] /= 1 + noise * scaling[3, own] ** 2
+        return replace(self, scaling=scaling)
+
+    def with_networks(self, members: int, surprise: float = 0.0) -> Multiscale:
+        settings: dict[str, Any] = self.model.settings.data | {"members": members, "surprise": surprise}
+        return Multiscale(**settings)
+
+
+def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
+    """Short trials on a validation split make the choices. Then all waits are trained on."""
+    count = int(fit.waits["counted"].sum())
+    plan, periods = Plan.of(count, fit.mark_count > 0, fit.options.steps), _periods(fit)
+    with Monitor(fit.options) as monitor:
+        monitor.expect(plan.members * plan.steps)
+        runs = _Runs(fit, plan, monitor)
+        choice = Choice(False, count <= MAX_WARY, plan.prior)
+        if plan.search or periods:
+            choice = runs.choose(choice, periods)
+        design = Design.of(fit.waits, fit, periods, choice.dated, MAX_ROWS)
+        model = design.with_networks(plan.members, surprise=1 / count)
+        for member, network in enumerate(model.networks):
+            trained = runs.train(f"network_{member + 1}", design, choice, plan.steps, member)
+            network.set_weights(trained.model.get_weights())
+    return model, {"steps": plan.steps, "weight_decay": runs.decay(choice.prior, count)}
+
+
+def _periods(fit: Fit) -> list[int]:
+    """The cycles, in days, that the events span often enough to be learned."""
+    waits = fit.waits
+    if not fit.options.calendar or waits["counted"].sum() < MIN_VALIDATED:
+        return []
+    days = np.ptp(waits["opened"][waits["counted"]]) / DAY
+    return [period for period, least in ((1, 2.5), (7, 21)) if days >= least]
+
+
+class _Runs:
+    """Training runs that share one network and one traced graph."""
+
+    def __init__(self, fit: Fit, plan: Plan, monitor: Monitor) -> None:
+        self.fit, self.plan, self.monitor = fit, plan, monitor
+        self.trainers: dict[int, Trainer] = {}  # by the number of features
+
+    def decay(self, prior: float, waits: int) -> float:
+        return float(prior / waits * np.sqrt(self.plan.batch / 256))
+
+    def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
+        design = design.wary() if choice.wary else design
+        if (key := design.model.history.feature_count) not in self.trainers:
+            model = design.with_networks(1)
+            shares = model.networks[0].decay_shares()
+            self.trainers[key] = Trainer(model, shares, self.plan.batch, self.monitor)
+        trainer, rng = self.trainers[key], np.random.default_rng([self.fit.options.seed, member])
+        ended = design.rows["tau"][design.rows["mark"] != NO_EVENT]
+        waits = (ended if len(ended) else design.rows["tau"])[:: -(-design.rows.size // 50_000)].astype(np.float64)
+        trainer.model.networks[0].restart(design.scaling, waits, design.model.choice_shares, rng)
+        rate = self.fit.options.learning_rate or LEARNING_RATE
+        for _ in trainer.run(name, design.rows, steps, rate, self.decay(choice.prior, design.waits), rng):
+            pass
+        return trainer
+
+    def choose(self, default: Choice, periods: list[int]) -> Choice:
+        """Each part of the default gives way only to a clearly better alternative."""
+        fit = self.fit
+        train, validation = hold_out(fit)
+        if min(train.observed.sum(), 5 * validation.observed.sum()) < MIN_VALIDATED / 2:
+            return default
+        designs = {
+            dated: Design.of(train, fit, periods, dated, TRIAL_ROWS) for dated in (False, True)[: 1 + bool(periods)]
+        }
+        held = {dated: gather_rows(d.model, validation, VALIDATION_ROWS, 0) for dated, d in designs.items()}
+
+        def trial(choice: Choice) -> np.ndarray:
+            name = f"trial_{'calendar_' * choice.dated}{'wary_' * choice.wary}prior_{choice.prior:.0f}"
+            self.monitor.expect(self.plan.trial_steps)
+            trainer = self.train(name, designs[choice.dated], choice, self.plan.trial_steps)
+            rows, jacobian = held[choice.dated]
+            losses = trainer.losses(rows) + jacobian
+            self.monitor.record(f"{name}/validation_loss", self.plan.trial_steps, float(losses.mean()))
+            return losses
+
+        chosen, best = default, trial(default)
+
+        def adopt(errors: float, **change: Any) -> bool:
+            nonlocal chosen, best
+            losses = trial(other := chosen._replace(**change))
+            if better := _better(losses, best, errors):
+                chosen, best = other, losses
+            return better
+
+        if periods:
+            rhythmic = np.ptp(designs[True].model.clock.rhythm.speeds) > 0  # left-out days have already spoken for it
+            adopt(0 if rhythmic else 2, dated=True)
+        if default.wary:
+            adopt(2, wary=False)
+        for factor in (1 / 4, 4) if self.plan.search else ():
+            for _ in range(3):
+                if not adopt(1, prior=chosen.prior * factor):
+                    break
+            if chosen.prior != default.prior:
+                break
+        return chosen
+
+
+def _better(losses: np.ndarray, than: np.ndarray, errors: float) -> bool:
+    """Whether the mean loss is lower by that many standard errors of the paired difference."""
+    gains = than - losses
+    return bool(gains.mean() > errors * gains.std() / np.sqrt(len(gains)))

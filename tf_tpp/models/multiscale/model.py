@@ -1,0 +1,81 @@
+"""The default model: the multiscale history, read by one network or averaged over a few."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf_tpp.models.base import ANY_MARK, Model, Tensors
+from tf_tpp.models.multiscale import hazard
+from tf_tpp.models.multiscale.features import BLOCKS, Marks
+from tf_tpp.models.multiscale.network import Network, Sizes
+from tf_tpp.models.parts import require_sizes
+
+
+class Multiscale(Model):
+    """Φ is the mean of the `members`' cumulative hazards, hedged by a chance of `surprise`.
+
+    The next mark is one of the commonest by name, a repeat of one of the last few, or a draw from the rest.
+    """
+
+    block_kinds = BLOCKS
+    option_names = ("steps", "learning_rate", "calendar")
+    marks_follow_wait = True
+
+    def __init__(self, sizes: dict[str, Any], members: int, surprise: float = 0.0, **shared: Any) -> None:
+        super().__init__(sizes=sizes, members=members, surprise=surprise, **shared)
+        if not (0 <= members <= 16 and 0 <= surprise < 1):
+            raise ValueError(f"Expected up to 16 members and a chance of surprise. Received: {members}, {surprise}")
+        require_sizes(sizes.values())
+        self.surprise, own = surprise, Sizes(**sizes)
+        self.named = commonest(self.mark_frequencies)[: own.named_marks]
+        named = self.mark_frequencies[self.named]
+        repeats = sum(block.depth for block in self.history.blocks if isinstance(block, Marks))
+        self.choice_shares = np.concatenate([named, np.full(repeats, 0.003), [max(1 - named.sum(), 0.01)]])
+        if self.mark_count > own.named_marks:
+            self.mark_frequencies[self.named] = 0
+            self.mark_frequencies /= self.mark_frequencies.sum()
+        # By mark code + 1: 0 for no event, then a class for each named mark, and one for all others.
+        self.classes = np.full(self.mark_count + 2, len(self.named) + 1, "int32")
+        self.classes[np.append(0, self.named + 1)] = np.arange(len(self.named) + 1)
+        choices = len(self.choice_shares) if self.mark_count else 0
+        self.embedded = len(self.named) + 2 if self.mark_count >= own.embedded_from else 0
+        self.networks = [Network(self.history.feature_count, choices, self.embedded, own) for _ in range(members)]
+
+    def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
+        """The hedge is there to explain a quiet that has happened. Drawn from, it would put holes into forecasts."""
+        return *h[:2], self.surprise * tf.cast(elapsed > 0, elapsed.dtype)
+
+    def encode(self, history: Tensors) -> Any:
+        marks = history.get("recent_marks")
+        classes = tf.gather(self.classes, history["recent_marks"] + 1) if self.embedded else None
+        return [network.encode(history["features"], classes) for network in self.networks], marks, self.surprise
+
+    def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        intensity, cumulative = map(_mean, zip(*(hazard.hazard(terms, tau) for terms, _ in h[0]), strict=True))
+        log_hazard = tf.math.log(intensity + 1e-30)
+        return hazard.hedged(log_hazard, cumulative, tau, h[2]) if self.surprise else (log_hazard, cumulative)
+
+    def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        encoded, recent, _ = h
+        tau = tf.cast(tau, tf.float32)
+        chances = _mean([net.mark_probabilities(v, tau) for net, (_, v) in zip(self.networks, encoded, strict=True)])
+        repeats = tf.where((recent >= 0) & (recent < self.mark_count), recent, ANY_MARK)
+        rows = tf.zeros_like(recent[:, :1])
+        return chances, tf.concat([rows + self.named, repeats, rows + ANY_MARK], axis=1)
+
+    def parameters(self) -> dict[str, Any]:
+        rhythm = "not used"
+        if self.clock.rhythm:
+            rhythm = "time of day and day of week" if self.clock.rhythm.weekly else "time of day"
+        return {"calendar": rhythm, "networks": len(self.networks)}
+
+
+def commonest(mark_counts: np.ndarray) -> np.ndarray:
+    """The marks' codes, commonest first."""
+    return np.argsort(-mark_counts, kind="stable").astype("int32")
+
+
+def _mean(parts: Sequence[tf.Tensor]) -> tf.Tensor:
+    return parts[0] if len(parts) == 1 else tf.add_n(parts) / len(parts)
