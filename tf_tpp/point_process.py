@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data import limits
+from tf_tpp.data.durations import to_duration
 from tf_tpp.data.events import Events
+from tf_tpp.data.holes import list_holes
 from tf_tpp.errors import InputError
 from tf_tpp.inference import scoring, simulation
 from tf_tpp.inference.distribution import Distribution
@@ -127,6 +129,8 @@ class PointProcess:
         self.reading, self._vocabulary = dict(events.reading), vocabulary
         self._fingerprint = fingerprint.fingerprint(events)
         self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}
+        if model.clock.outages and (holes := list_holes(events.times, model.clock.outages.longer_than, events.scale)):
+            self._facts["outages"] = [f"{hole['from']} to {hole['to']}" for hole in holes]
         self._facts["seconds"] = time.perf_counter() - began
         return self._holding(model)
 
@@ -138,12 +142,13 @@ class PointProcess:
         return scoring.score_events(self._distribution, self._vocabulary, as_events(events), intervals)
 
     def intensity(self, events: Any, times: Any, sequence: int = 0) -> np.ndarray:
-        """Events per unit of time, all marks together, just before each of the working `times`.
+        """Events per unit of time, all marks together, just before each of the `times`: dates, or working times.
 
         `sequence` is an index into `events.sequence_names`. The result is NaN up to the window's start or, if there
         is none, up to the first event.
         """
-        events, moments = as_events(events), np.asarray(times, np.float64)
+        events = as_events(events)
+        moments = events.scale.to_working(times)
         if not 0 <= sequence < len(events.sequence_names):
             raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence}.")
         found = scoring.intensity_at(self._distribution, self._vocabulary, events.select(sequence), moments.ravel())
@@ -166,14 +171,15 @@ class PointProcess:
         return Prediction(events, origin.now, low, median, high, self.mark_names, marks, notes)
 
     def sample_paths(
-        self, events: Any, horizon: float, *, now: Any = None, paths: int = 1000, seed: int | None = None
+        self, events: Any, horizon: Any, *, now: Any = None, paths: int = 1000, seed: int | None = None
     ) -> Paths:
-        """Simulate `paths` futures of each sequence, from `now` (as in `predict`) over `horizon` of working time.
+        """Simulate `paths` futures of each sequence, from `now` (as in `predict`) over a `horizon` (as in `forecast`).
 
         Raises `InputError` past the limits of `tf_tpp.data.limits`, and if the model explodes.
         """
-        futures = simulation.Futures.of(self._distribution, self._vocabulary, as_events(events), horizon, now, paths)
-        return futures.draw(self._rng(seed))
+        events, rng = as_events(events), self._rng(seed)
+        length = to_duration(horizon, events.unit, "horizon")
+        return simulation.Futures.of(self._distribution, self._vocabulary, events, length, now, paths, rng).draw(rng)
 
     def forecast(
         self,

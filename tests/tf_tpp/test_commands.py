@@ -130,7 +130,7 @@ def test_a_model_of_gaps_does_not_take_its_simulated_times_for_gaps():
         ("forecast m.keras calls.csv --horizon 1M", "positive length of time"),
         ("forecast m.keras calls.csv --horizon 1D --plot m.keras", "also an input"),
         ("forecast m.keras calls.csv --horizon 1D --plot fan.doc", ".png"),
-        ("forecast m.keras calls.csv --horizon 1000y", "limit"),
+        ("forecast m.keras calls.csv --horizon 1000y --every 1h", "limit"),
         ("forecast m.keras calls.csv --horizon 1D --end 2024-01-05 --now 2024-01-08", "calls.csv: Observation ended"),
         ("predict m.keras calls.csv -o out.xlsx", "ends in .csv"),
         ("backtest calls.csv --horizon 15D", "shorter horizon"),

@@ -10,7 +10,8 @@ from scipy import stats
 import tf_tpp
 from tf_tpp import Events, InputError, PointProcess
 from tf_tpp.data.durations import to_duration
-from tf_tpp.inference.forecast import count_summary
+from tf_tpp.inference.tally import Breakdown, EventTally
+from tf_tpp.results import Paths
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,8 @@ def test_unusable_lengths_of_time(value, unit):
 def test_sparse_summaries_equal_those_of_the_dense_counts():
     counts = np.random.default_rng(0).poisson([[0], [0.03], [0.7], [0], [9]], (5, 200))
     groups, path = (np.repeat(index.ravel(), counts.ravel()) for index in np.indices(counts.shape))
-    found = count_summary(groups, path, 5, 200)
+    paths = Paths(groups + 0.5, None, path, 0 * path, np.zeros(1), 5, 200, ())
+    found = EventTally(paths, np.arange(6)).summary(Breakdown(sequence=False, period=True, mark=False))
     for name, level in (("low_count", 0.05), ("median_count", 0.5), ("high_count", 0.95)):
         np.testing.assert_array_equal(found[name], np.quantile(counts, level, axis=1, method="inverted_cdf"))
     np.testing.assert_allclose(found["mean_count"], counts.mean(axis=1))
@@ -110,11 +112,11 @@ def test_a_backtest_does_not_see_the_horizon_that_it_forecasts():
         tf_tpp.backtest(calm, 60)
 
 
-def test_a_forecast_of_spread_times_starts_at_the_recorded_time():
+def test_a_forecast_of_dates_starts_after_the_last_day():
     days = pd.date_range("2024-01-01", periods=30).repeat(6)
     events = Events(days, sequences=np.arange(180) % 2)
     model = PointProcess("poisson").fit(events)
-    for now, start in ((None, "2024-01-30"), ("2024-01-10", "2024-01-10")):
+    for now, start in ((None, "2024-01-31"), ("2024-01-10", "2024-01-10")):
         forecast = model.forecast(events, "2D", now=now, every="1D", paths=50)
         assert list(forecast.counts("period").start) == list(pd.date_range(start, periods=2))
         assert forecast.notes == []

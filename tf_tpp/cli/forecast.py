@@ -59,8 +59,8 @@ def forecast(
     if as_json:
         facts = {
             "unit": events.unit,
-            "horizon": result.paths.horizon,
-            "paths": result.paths.paths,
+            "horizon": result.horizon,
+            "paths": result.path_count,
             "notes": result.notes,
         }
         facts |= {

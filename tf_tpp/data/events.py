@@ -8,8 +8,9 @@ import pandas as pd
 
 from tf_tpp.data import inputs, ticks
 from tf_tpp.data.columns import Columns
+from tf_tpp.data.holes import placeholder_problem
 from tf_tpp.data.limits import check_marks
-from tf_tpp.data.timescale import Timescale
+from tf_tpp.data.timescale import DAY, Timescale
 from tf_tpp.errors import InputError
 
 
@@ -38,6 +39,7 @@ class Events:
         offsets: (sequences + 1,) sequence i is `times[offsets[i]:offsets[i + 1]]`.
         starts, ends: (sequences,) the windows in working time, NaN where not declared.
         tick, spread: the step of the times' grid (0 if none), and whether they were spread over it.
+        placeholders: the message with which models refuse these events, if a few dates lie years from the rest.
         notices: what was done to the input that its owner should know.
         reading: the reading options that a model should remember.
         source: how the file was read, for `tf-tpp info`.
@@ -108,6 +110,7 @@ class Events:
         self.reading: dict[str, Any] = {}
         self.source: dict[str, Any] = {}
         self.offsets = _offsets(np.bincount(self.owners, minlength=len(sequence_names)))
+        self.placeholders = placeholder_problem(self.recorded, scale, starts, ends)
         self.tick, self.spread = self._choose_tick(tick, self.owners)
         fields["time"] = self._spread_times(self.owners, seed) if self.spread else self.recorded
         fields["scored"], self.scored_from = ~np.isnan(self.gaps), -np.inf
@@ -135,6 +138,12 @@ class Events:
             tick = max(tick, ticks.find_tick(self.clock(self.recorded), owners))
         if self.ties:
             return tick or float(np.diff(np.unique(self.recorded)).min()), True
+        if self.dated and tick >= 3600:
+            wall = self.clock(self.recorded)
+            if tick == DAY and not (wall % DAY).any():
+                return tick, True
+            if ticks.is_schedule(wall, owners):
+                return tick, False
         at_start = (self.recorded == self.starts[owners]).any()
         return tick, bool(tick and (at_start or ticks.is_coarse(ticks.within_gaps(self.recorded, owners), tick)))
 
@@ -205,6 +214,11 @@ class Events:
         return int(np.sum(ticks.within_gaps(self.recorded, self.owners) == 0))
 
     @property
+    def stamp_length(self) -> float:
+        """How long a period each stamp names: the tick of dates or whole hours, or of tied numbers; otherwise 0."""
+        return self.tick if self.spread and (self.tick >= 3600 if self.dated else self.ties) else 0.0
+
+    @property
     def gaps(self) -> np.ndarray:
         """(events,) the positive wait before each event; for a first event, from the window's start, or else NaN."""
         gaps = np.diff(self.times, prepend=np.nan)
@@ -213,6 +227,13 @@ class Events:
         waits = self.times[firsts] - self.starts[filled]
         gaps[firsts] = np.where(waits > 0, waits, np.nan)
         return gaps
+
+    def end_of_stamp(self, recorded: np.ndarray) -> np.ndarray:
+        """When the periods that these stamps name are over. A local day may have 23 or 25 hours."""
+        ends = recorded + self.stamp_length
+        if self.timezone and self.stamp_length >= DAY:
+            ends -= self.clock(ends) - self.clock(recorded) - self.stamp_length
+        return ends
 
     def to_time(self, value: Any) -> float:
         """A date or number of the user's, possibly as text, as a working time."""

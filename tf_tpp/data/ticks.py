@@ -9,6 +9,8 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data.timescale import WEEK
+
 MANY = 100  # gaps, enough to show a grid to a model or to `_approximate_step`
 COARSE = 100  # a grid can be exploited when the median gap is under this many ticks
 SAMPLE = 4000
@@ -38,6 +40,13 @@ def find_tick(times: np.ndarray, owners: np.ndarray) -> float:
 def is_coarse(gaps: np.ndarray, tick: float) -> bool:
     """Whether a model could exploit the grid."""
     return len(gaps) + 1 >= MANY and np.median(gaps) < (COARSE - 0.25) * tick and np.ptp(gaps) > tick / 2
+
+
+def is_schedule(wall: np.ndarray, owners: np.ndarray) -> bool:
+    """Whether untied wall-clock times come back week after week. They are then exact, not cut to a grid."""
+    keys = owners + 1j * wall
+    later = keys[wall >= wall.min() + WEEK]
+    return len(later) > 0 and np.isin(later - 1j * WEEK, keys).mean() >= 0.8
 
 
 def _decimal_step(gaps: np.ndarray, noise: float) -> float:

@@ -12,7 +12,8 @@ from tf_tpp.errors import InputError
 
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 MONDAY = pd.Timestamp("1970-01-05")
-WEEK = 7 * 86400
+DAY = 86_400
+WEEK, YEAR = 7 * DAY, 365.25 * DAY
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,13 @@ class Timescale:
             date = date.tz_localize(self.origin.tz, ambiguous=True, nonexistent="shift_forward")
         counts = [int(t.asm8.astype(np.int64)) * (10**9 // PER_SECOND[t.unit]) for t in (date, self.origin)]
         return (counts[0] - counts[1]) / 10**9
+
+    def to_working(self, values: Any) -> np.ndarray:
+        """Working times as they are, and any other values as `to_time` takes them, in the same shape."""
+        given = np.asarray(values)
+        if given.dtype.kind in "fiu":
+            return given.astype(np.float64)
+        return np.array([self.to_time(value) for value in given.ravel()]).reshape(given.shape)
 
     def _to_number(self, value: Any) -> float:
         try:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.events import Events
+from tf_tpp.data.holes import hole_notes, list_holes
 from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.base import Model
@@ -31,6 +32,7 @@ class ForecastOrigin:
     unborn: np.ndarray  # whether the sequence's record begins only after now
     waits: InterEventTimes  # those that lead up to now
     clocks: WaitClocks
+    holes: list[dict[str, Any]]
 
     @classmethod
     def of(cls, model: Model, vocabulary: Vocabulary, events: Events, now: Any) -> "ForecastOrigin":
@@ -39,7 +41,7 @@ class ForecastOrigin:
             raise InputError("There are no sequences to continue.")
         if now is None:
             moment, filled = events.ends.copy(), (stop > first) & np.isnan(events.ends)
-            moment[filled] = events.recorded[stop[filled] - 1]
+            moment[filled] = events.end_of_stamp(events.recorded[stop[filled] - 1])
             if np.isnan(moment).any():  # an empty sequence with no end
                 latest = np.nan_to_num(np.fmax.reduce(moment))
                 moment = np.where(np.isnan(moment), np.nan_to_num(events.starts, nan=latest), moment)
@@ -51,18 +53,23 @@ class ForecastOrigin:
                     f"until {now} is unknown. Give a {option('now')} that is no later than {option('end')}, "
                     "or only one of the two."
                 )
-            passed = np.append(0, np.cumsum(events.recorded <= moment[0]))
+            passed = np.append(0, np.cumsum((events.times if events.stamp_length else events.recorded) <= moment[0]))
             stop = first + np.diff(passed[events.offsets])
-        begin = first if model.history.memory is None else np.maximum(first, stop - model.history.memory)
+        memory = model.history.memory
+        begin = first if memory is None or model.clock.level else np.maximum(first, stop - memory)
         waits = InterEventTimes.of(events, vocabulary, begin, stop).until(moment)
         waits, clocks = model.timed(waits)
         histories, states, lasts = [], [], waits.offsets[1:] - 1
-        for row, chunk, state in model.walk(waits):
-            histories.append(chunk.take(np.flatnonzero(waits["mark"][row : row + chunk.size] == NO_EVENT)))
+        latest = waits.leading_to(lasts, memory)[0] if model.clock.level else waits
+        for row, chunk, state in model.walk(latest):
+            histories.append(chunk.take(np.flatnonzero(latest["mark"][row : row + chunk.size] == NO_EVENT)))
             states.append(state)
         unborn = (stop == first) & ~(events.starts <= moment)
         elapsed, spent = waits["length"][lasts], waits["gap"][lasts]
-        return cls(moment, elapsed, spent, Columns.join(histories), np.hstack(states), unborn, waits, clocks)
+        holes = []
+        if model.clock.outages and len(first) == 1:
+            holes = list_holes(events.times[: stop[0]], model.clock.outages.longer_than, events.scale)
+        return cls(moment, elapsed, spent, Columns.join(histories), np.hstack(states), unborn, waits, clocks, holes)
 
     def quantiles(self, distribution: Distribution, levels: Any) -> np.ndarray:
         """(sequences, levels) of the wait from now until the next event, in working time."""
@@ -86,4 +93,4 @@ class ForecastOrigin:
                     "observed. If the file merely stops early, add the rest, or give an earlier "
                     f"{option('now')} or {option('end')}."
                 )
-        return notes
+        return notes + hole_notes(self.holes)

@@ -1,7 +1,7 @@
 """Simulating new events and the futures of given ones, within the stated limits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -36,18 +36,25 @@ class Futures:
 
     @classmethod
     def of(
-        cls, distribution: Distribution, vocabulary: Vocabulary, events: Events, horizon: float, now: Any, paths: int
+        cls,
+        distribution: Distribution,
+        vocabulary: Vocabulary,
+        events: Events,
+        horizon: float,
+        now: Any,
+        paths: int,
+        rng: np.random.Generator,
+        doubting: bool = True,
     ) -> "Futures":
-        if not (isinstance(horizon, int | float | np.number) and 0 < horizon < np.inf):
-            raise InputError(f"The horizon must be a positive number of {events.unit}, not {horizon!r}.")
         require_count("The number of paths", paths, 1, MAX_PATHS // max(len(events.sequence_names), 1))
-        origin = ForecastOrigin.of(distribution.model, vocabulary, events, now)
-        timeline = distribution.model.clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon)
-        clocks = FutureClocks(timeline, origin.now, np.repeat(np.arange(len(origin.now)), paths))
-        return cls(distribution, origin, clocks, float(horizon), paths, vocabulary.mark_names)
+        origin, clock = ForecastOrigin.of(distribution.model, vocabulary, events, now), distribution.model.clock
+        timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon)
+        clock = clock if doubting else replace(clock, doubt=None)
+        clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng)
+        return cls(distribution, origin, clocks, horizon, paths, vocabulary.mark_names)
 
     def draw(self, rng: np.random.Generator) -> Paths:
-        until, now = self.clocks.to_busy(self.horizon), self.origin.now
+        until, now = self.clocks.to_busy(np.array([self.horizon]))[:, 0], self.origin.now
         fields = self.run(self.distribution, until, np.full(len(until), MAX_PATH_EVENTS + 1), rng)
         sequence, path = np.divmod(fields["path"], self.paths)
         marks, notes = fields["mark"] if self.mark_names else None, self.origin.notes(self.distribution)
@@ -95,9 +102,8 @@ def new_events(
     start, nothing = scale.to_time(start), Columns(sequence=np.zeros(0, np.int32), recorded=np.zeros(0))
     lengths = n // sequences + (np.arange(sequences) < n % sequences)
     ample = 10 * (lengths[0] + 10) * distribution.model.unit
-    futures = Futures.of(
-        distribution, vocabulary, Events.from_fields(nothing, scale, 1, (), start), ample, None, sequences
-    )
+    unbegun = Events.from_fields(nothing, scale, 1, (), start)
+    futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubting=False)
     fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng)
     if fields.size < n:
         raise InputError(

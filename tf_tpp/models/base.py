@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from tf_tpp.data.columns import Columns
 from tf_tpp.models.clock import Clock, WaitClocks
+from tf_tpp.models.counting import Counting
 from tf_tpp.models.history import NO_EVENT, FeatureBlock, History
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.options import FitOptions
@@ -92,6 +93,10 @@ class Model(keras.layers.Layer):
         """(paths,) whether a simulation that began in the state `start` has run away for good."""
         return np.zeros(state.shape[1], bool)
 
+    def counting(self) -> Counting | None:
+        """The law of its counts over long stretches, if that is known."""
+        return None
+
     def parameters(self) -> dict[str, Any]:
         """The parameters that a person can read, in the events' unit."""
         return {}
@@ -142,13 +147,15 @@ class Plain:
 def timed(waits: InterEventTimes, clock: Clock, wall: bool) -> tuple[InterEventTimes, WaitClocks]:
     clocks = clock.over(waits)
     more = {"clock": waits.scale.clock(np.nan_to_num(waits["opened"]))} if wall else {}
+    if clock.outages:
+        more["hole"] = clock.holes(waits)
     return waits.plus(gap=clocks.to_busy(slice(None), waits["length"]), **more), clocks
 
 
 def basics(waits: InterEventTimes, mark_count: int) -> dict[str, Any]:
-    """The settings that all models share: the time observed per event, and how often each mark ended a wait."""
-    observed = waits.observed
+    """The settings that all models share: the (busy) time observed per event, and how often each mark ended a wait."""
+    observed, lengths = waits.observed, waits.columns.get("gap", waits["length"])
     return {
-        "unit": float(waits["length"][waits["counted"]].sum() / observed.sum()),
+        "unit": float(lengths[waits["counted"]].sum() / observed.sum()),
         "mark_counts": np.bincount(waits["mark"][observed], minlength=mark_count)[:mark_count],
     }

@@ -9,6 +9,7 @@ import tensorflow as tf
 from numpy.typing import ArrayLike
 
 from tf_tpp.models.base import Model, Tensors
+from tf_tpp.models.counting import Counting
 from tf_tpp.models.history import EventBatch, FeatureBlock
 
 
@@ -23,7 +24,7 @@ class Excitation(FeatureBlock):
         return np.zeros(len(self.decay))
 
     def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        kept = faded(np.array(self.decay)[:, None] * np.nan_to_num(batch["gap"] / batch["unit"]))
+        kept = faded(np.array(self.decay)[:, None] * np.nan_to_num(batch["gap"] / batch["unit"], nan=np.inf))
         counts = batch.recur(kept, batch.is_event, state)
         return counts, counts
 
@@ -46,6 +47,14 @@ class Hawkes(Model):
     def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
         """Each event begets more than one, and so many are yet to be born that the line cannot die out."""
         return (self.branching @ state > 1000 + 10 * self.branching @ start) & (self.branching.sum() > 1)
+
+    def counting(self) -> Counting | None:
+        """A line of descent has 1 / (1 − branching) events on average, and fades that much more slowly than a term."""
+        if self.branching.sum() >= 1:
+            return None
+        line = 1 / (1 - self.branching.sum())
+        memory = line**2 * (self.branching / self.decay).sum()
+        return Counting(self.base * line / self.unit, line**2, 20 * self.base * line * memory)
 
     def encode(self, history: Tensors) -> tf.Tensor:
         return tf.cast(tf.transpose(history["features"]), tf.float64)

@@ -1,5 +1,6 @@
 """Fitting a Hawkes process by Newton's method, one exponential term at a time."""
 
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -7,6 +8,8 @@ import numpy as np
 from scipy import optimize
 
 from tf_tpp.models.base import Fit, basics
+from tf_tpp.models.clock import Doubt
+from tf_tpp.models.clock.fit import find_outages
 from tf_tpp.models.hawkes import Hawkes, faded, hawkes_hazard
 from tf_tpp.models.inter_event_times import InterEventTimes
 
@@ -30,8 +33,9 @@ class Point(NamedTuple):
 
 def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
     """Adds terms for as long as the Bayesian information criterion improves."""
-    shared = basics(fit.waits, fit.mark_count)
-    likelihood = Likelihood(fit.waits, shared["unit"])
+    clock, waits = find_outages(fit.waits)
+    shared = basics(waits, fit.mark_count)
+    likelihood = Likelihood(waits, shared["unit"])
     best, price = likelihood.at(1.0, np.zeros(0), np.zeros(0)), np.log(likelihood.events)
     for terms in range(MAX_TERMS):
         decay, promise = likelihood.next_term(best)
@@ -44,6 +48,9 @@ def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
             break
         best = larger
     order = np.argsort(best.decay)
+    # The variance of the record's count, in which whole lines of descent come or do not.
+    doubt = Doubt.within(1 / likelihood.events / max(1 - best.branching.sum(), 1e-3) ** 2)
+    shared["factors"] = replace(clock, doubt=doubt).specs()
     facts = {"events_used": likelihood.events} if fit.waits["counted"].sum() > MAX_WAITS else {}
     return Hawkes.of(best.base, best.branching[order], best.decay[order], **shared), facts
 

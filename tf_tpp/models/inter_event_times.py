@@ -8,6 +8,7 @@ import numpy as np
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.events import Events
 from tf_tpp.data.timescale import Timescale
+from tf_tpp.errors import InputError
 from tf_tpp.models.history import NO_EVENT, EventBatch
 from tf_tpp.models.vocabulary import Vocabulary
 
@@ -20,7 +21,7 @@ class InterEventTimes:
         opened: the working time at which it began; NaN for an undeclared start.
         length: until the next event, or the window's end; NaN if either end is unknown.
         counted: whether it belongs to the likelihood.
-    A model's clock adds `gap`, the length in busy time, and `clock`, the wall clock at `opened`.
+    A model's clock adds `gap`, the length in busy time; `clock`, the wall clock at `opened`; and `hole`.
     """
 
     columns: Columns
@@ -33,6 +34,8 @@ class InterEventTimes:
     ) -> "InterEventTimes":
         """The waits of all the events, or of `events.times[begin[s]:stop[s]]` for each sequence s."""
         vocabulary.require_form(events)
+        if events.placeholders:
+            raise InputError(events.placeholders)
         begin = events.offsets[:-1] if begin is None else begin
         sizes = (events.offsets[1:] if stop is None else stop) - begin
         ends = np.cumsum(sizes)
@@ -98,7 +101,7 @@ class InterEventTimes:
     def opening_events(self, begin: int, stop: int) -> EventBatch:
         """The events that opened the waits [begin, stop). What opens a wait is what ended the one before it."""
         fields = self.columns.take(slice(begin - 1, stop - 1) if begin else np.arange(-1, stop - 1))
-        fields["gap"] = np.where(fields["mark"] == NO_EVENT, np.nan, fields["gap"])
+        fields["gap"] = np.where((fields["mark"] == NO_EVENT) | fields.pop("hole", False), np.nan, fields["gap"])
         fields.update({name: self[name][begin:stop] for name in ("sequence", "clock") if name in fields})
         inner = self.offsets[np.searchsorted(self.offsets, begin, "right") : np.searchsorted(self.offsets, stop)]
         return EventBatch(fields, np.concatenate([[begin], inner, [stop]]) - begin)

@@ -5,24 +5,15 @@ from typing import Any
 import numpy as np
 
 from tf_tpp.data.events import Events
+from tf_tpp.data.holes import hole_notes, list_holes, longest_quiet
 from tf_tpp.reading.table import listing, show
-
-MAX_HOLES = 5
-NEIGHBOURS = 5
 
 
 def describe(events: Events) -> dict[str, Any]:
     """Facts about events that were read from a file."""
     times = np.sort(events.recorded)
-    holes = [
-        {"from": events.from_time(times[i]), "to": events.from_time(times[i + 1]), "length": times[i + 1] - times[i]}
-        for i in find_holes(times)
-    ]
-    notices = [
-        f"Nothing was recorded from {hole['from']} to {hole['to']}. If the recording was off, a model will mistake "
-        "that for a quiet spell: keep one side of it, with --start or --end."
-        for hole in holes
-    ]
+    holes = list_holes(times, longest_quiet(times, events.dated), events.scale)
+    notices = [events.placeholders] if events.placeholders else hole_notes(holes)
     return {
         "events": len(events),
         "sequences": len(events.sequence_names),
@@ -40,20 +31,6 @@ def describe(events: Events) -> dict[str, Any]:
         "source": events.source,
         "notices": events.notices + notices,
     }
-
-
-def find_holes(times: np.ndarray) -> np.ndarray:
-    """The places in sorted times of the longest gaps that are over 1% of the span and dwarf the other long gaps."""
-    gaps = np.diff(times)
-    positive = gaps[gaps > 0]
-    if len(positive) < 30:
-        return np.empty(0, int)
-    usual = np.quantile(positive, min(0.99, 1 - MAX_HOLES / len(positive)))
-    holes = np.flatnonzero((gaps > 10 * usual) & (gaps > 0.01 * (times[-1] - times[0])))
-    before, after = np.maximum(holes - NEIGHBOURS, 0), np.minimum(holes + 1 + NEIGHBOURS, len(gaps))
-    nearby = (times[after] - times[before] - gaps[holes]) / (after - before - 1)
-    holes = holes[gaps[holes] > 50 * nearby]  # not merely the thin tail of a fading record
-    return np.sort(holes[np.argsort(-gaps[holes])[:MAX_HOLES]])
 
 
 def as_text(facts: dict[str, Any]) -> str:

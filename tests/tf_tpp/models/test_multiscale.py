@@ -185,11 +185,11 @@ def test_progress_and_logs(tmp_path, capsys, hawkes_times):
 
 
 @pytest.mark.parametrize("count", [100, 300, 1000])
-def test_counts_over_as_long_as_a_small_poisson_record_are_poisson(count):
+def test_counts_over_as_long_as_a_small_poisson_record_carry_the_doubt_of_its_rate(count):
     times = np.random.default_rng(count).exponential(size=count).cumsum()
     paths = PointProcess().fit(times).sample_paths(times, np.ptp(times), paths=400)
-    counts, truth = np.bincount(paths.path, minlength=400), stats.poisson(count - 1)
-    assert np.quantile(counts, [0.05, 0.5, 0.95]) == pytest.approx(truth.ppf([0.05, 0.5, 0.95]), abs=0.7 * truth.std())
+    counts, truth = np.bincount(paths.path, minlength=400), stats.nbinom(count - 1, 0.5)  # Poisson, gamma rate
+    assert np.quantile(counts, [0.05, 0.5, 0.95]) == pytest.approx(truth.ppf([0.05, 0.5, 0.95]), abs=0.5 * truth.std())
     assert counts.min() > truth.ppf(1e-6)  # no path holds a hole
 
 

@@ -1,22 +1,54 @@
 """How fast time runs for a model. Its hazard describes waits in the *busy time* that its clock keeps.
 
-A clock is a product of factors: the `Rhythm` of the week, and any others that are known in advance (`Factor`).
-A new one is a class in this folder and an entry in `FACTORS`.
+A clock is a product of factors: the `Rhythm` of the week, any others that are known in advance (`Factor`), and a
+`Level` that is filtered from the events. A new one is a class in this folder and an entry in `FACTORS`.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
+from tf_tpp.data.holes import are_holes
 from tf_tpp.data.timescale import Timescale
+from tf_tpp.models.clock.cycles import Cycle
+from tf_tpp.models.clock.level import Filtered, Level, Outlook
+from tf_tpp.models.clock.record import Record
 from tf_tpp.models.clock.rhythm import Rhythm
 from tf_tpp.models.clock.timeline import Factor, Timeline
+from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.parts import Part, Spec, build
 
-FACTORS: list[type[Part]] = [Rhythm]
+
+@dataclass(frozen=True)
+class Outages(Part):
+    """A gap that is `longer_than` this, and comes abruptly, is a hole in the record. Nothing is learned from it."""
+
+    name = "outages"
+    longer_than: float
+
+    def among(self, waits: InterEventTimes) -> np.ndarray:
+        between_events = waits["mark"] != NO_EVENT
+        between_events[waits.offsets[:-1]] = False
+        return are_holes(np.where(between_events, waits["length"], np.nan), self.longer_than)
+
+
+@dataclass(frozen=True)
+class Doubt(Part):
+    """The fit's uncertainty, as the `variance` of a speed around 1 that holds for the whole of a forecast's path."""
+
+    name = "doubt"
+    variance: float
+
+    @classmethod
+    def within(cls, variance: float) -> Self:
+        """No more doubt than four independent bursts would leave. A record with fewer shows that by its history."""
+        return cls(float(min(variance, 0.25)))
+
+
+FACTORS: list[type[Part]] = [Rhythm, Cycle, Level, Outages, Doubt]
 
 
 @dataclass(frozen=True)
@@ -25,37 +57,63 @@ class WaitClocks:
 
     timeline: Timeline
     opened: np.ndarray
+    outlook: Outlook | None = None
+    filtered: Filtered | None = None
 
     def to_busy(self, rows: np.ndarray | slice, lengths: np.ndarray) -> np.ndarray:
-        return self.timeline.to_busy(self.opened[rows], lengths)
+        busy = self.timeline.to_busy(self.opened[rows], lengths)
+        return self.outlook.stretch(rows, busy) if self.outlook else busy
 
     def speed(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        return self.timeline.speed(self.opened[rows] + lengths)
+        speed = self.timeline.speed(self.opened[rows] + lengths)
+        if self.outlook:
+            speed *= self.outlook.speed_after(rows, self.timeline.to_busy(self.opened[rows], lengths))
+        return speed
 
     def to_plain(self, rows: np.ndarray, elapsed: np.ndarray, busy: np.ndarray) -> np.ndarray:
         """(rows, columns) how much longer than `elapsed` it takes until each row's `busy` more has passed."""
-        starts = np.repeat(self.opened[rows] + elapsed, busy.shape[1])
-        return self.timeline.to_plain(starts, busy.ravel()).reshape(busy.shape)
+        rows, elapsed, more = np.repeat(rows, busy.shape[1]), np.repeat(elapsed, busy.shape[1]), busy.ravel()
+        if self.outlook:
+            spent = self.timeline.to_busy(self.opened[rows], elapsed)
+            more = self.outlook.stretch(rows, self.outlook.stretch(rows, spent) + more, inverse=True) - spent
+        return self.timeline.to_plain(self.opened[rows] + elapsed, np.maximum(more, 0)).reshape(busy.shape)
 
 
 @dataclass(frozen=True)
 class Clock:
     rhythm: Rhythm = Rhythm()  # noqa: RUF009
     known: Sequence[Factor] = ()
+    level: Level | None = None
+    outages: Outages | None = None
+    doubt: Doubt | None = None
 
     @classmethod
     def of(cls, specs: Sequence[Spec]) -> Self:
         parts = build(specs, FACTORS)
-        rhythm = next((part for part in parts if isinstance(part, Rhythm)), Rhythm())
-        return cls(rhythm, [part for part in parts if isinstance(part, Factor)])
+        single: dict[str, Any] = {part.name: part for part in parts if not isinstance(part, Factor)}
+        return cls(known=[part for part in parts if isinstance(part, Factor)], **single)
 
     def specs(self) -> list[Spec]:
-        return [part.spec() for part in (self.rhythm, *self.known) if part]
+        return [part.spec() for part in (self.rhythm, *self.known, self.level, self.outages, self.doubt) if part]
 
     def timeline(self, scale: Timescale, first: float, last: float) -> Timeline:
         return Timeline(self.rhythm, self.known, scale, first, last)
 
+    def holes(self, waits: InterEventTimes) -> np.ndarray:
+        return self.outages.among(waits) if self.outages else np.zeros(len(waits), bool)
+
+    def record(self, waits: InterEventTimes) -> Record:
+        """The waits on the factors that are known in advance."""
+        return Record(waits, self._known_over(waits).timeline, self.holes(waits))
+
     def over(self, waits: InterEventTimes) -> WaitClocks:
+        if not self.level:
+            return self._known_over(waits)
+        record = self.record(waits)
+        filtered = self.level.filtered(record)
+        return WaitClocks(record.timeline, record.opened, self.level.outlook(record, filtered), filtered)
+
+    def _known_over(self, waits: InterEventTimes) -> WaitClocks:
         known = waits["opened"][~np.isnan(waits["opened"])]
         first = known.min() if len(known) else 0.0
         opened = np.nan_to_num(waits["opened"], nan=first)

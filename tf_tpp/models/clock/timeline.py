@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tf_tpp.data.timescale import Timescale
-from tf_tpp.models.clock.rhythm import DAY, SLOT, Rhythm
+from tf_tpp.data.timescale import DAY, YEAR, Timescale
+from tf_tpp.models.clock.rhythm import SLOT, Rhythm
 from tf_tpp.models.parts import Part
-
-YEAR = 365.25 * DAY
 
 
 class Factor(Part):
@@ -33,13 +31,14 @@ class Timeline:
     def __init__(
         self, rhythm: Rhythm, factors: Sequence[Factor], scale: Timescale | None, first: float, last: float
     ) -> None:
-        epoch = scale.epoch if scale else 0.0
+        self.epoch = epoch = scale.epoch if scale else 0.0
+        scale = scale if scale and scale.origin is not None else None
         knots = [factor.knots(first + epoch, last + epoch) - epoch for factor in factors]
-        if rhythm and scale:
+        if scale and scale.origin is not None and scale.origin.tz is not None:
             knots.append(_clock_changes(scale, first, last + YEAR))
         self.rhythm, self.knots = rhythm, np.unique(np.concatenate([[first], *knots]))
         self.shifts = np.zeros(len(self.knots))  # from working time to the wall clock
-        if rhythm and scale:
+        if scale:
             self.shifts = np.rint(np.nan_to_num(scale.clock(self.knots) - self.knots))
         self.speeds = np.ones(len(self.knots))
         for factor in factors:
@@ -52,6 +51,13 @@ class Timeline:
 
     def _within(self, segment: np.ndarray | int, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         return self.speeds[segment] * self.rhythm.to_busy(starts + self.shifts[segment], lengths)
+
+    def wall(self, times: np.ndarray) -> np.ndarray:
+        """Working times on the wall clock, as `Timescale.clock` gives them."""
+        return times + self.shifts[self._segment(times)]
+
+    def from_wall(self, clock: np.ndarray) -> np.ndarray:
+        return clock - self.shifts[self._segment(clock - self.shifts[self._segment(clock - self.shifts[0])])]
 
     def speed(self, times: np.ndarray) -> np.ndarray:
         segment = self._segment(times)

@@ -10,10 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from tf_tpp.data.timescale import DAY
 from tf_tpp.models.history import NO_EVENT, EventBatch, FeatureBlock
 
 LONGEST_SPAN = 512
-DAY = 86_400
+SHORT_SPAN = 16  # where the clock follows all that is slower than a burst
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Sample:
     unit: float
     marks: Sequence[int]  # the codes, commonest first
     periods: Sequence[int]  # in days, of the cycles whose phase is worth knowing
+    longest: int = LONGEST_SPAN  # of the blocks' spans
 
     @cached_property
     def log_gaps(self) -> np.ndarray:
@@ -60,9 +62,30 @@ def _kept(rates: Sequence[float], longest: float, batch: EventBatch) -> np.ndarr
     return np.exp(np.clip(-_column(rates) * batch["relative_gap"], -30, -1 / longest))
 
 
+def _pass_on_gaps(batch: EventBatch, log_gaps: np.ndarray) -> None:
+    log_gaps = np.clip(log_gaps, -40, 40)
+    batch.fields.update(log_gap=log_gaps, relative_gap=np.where(np.isnan(batch["gap"]), 1, np.exp(log_gaps)))
+
+
+@dataclass(frozen=True)
+class Gaps(Block):
+    """Gives later blocks the `relative_gap` and its `log_gap`, which is `typical` where unknown."""
+
+    name = "gaps"
+    typical: float
+
+    @classmethod
+    def measured(cls, sample: Sample) -> Self | None:
+        return cls(sample.typical) if sample.longest == SHORT_SPAN else None
+
+    def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        _pass_on_gaps(batch, np.nan_to_num(np.log(batch["gap"] / batch["unit"]), nan=self.typical))
+        return np.zeros((0, len(batch))), np.zeros((0, len(batch)))
+
+
 @dataclass(frozen=True)
 class Drift(Block):
-    """Gives later blocks the `relative_gap` and its `log_gap`, in a unit that moves when the rate leaves its range.
+    """Stands in for `Gaps` where no level follows the rate, with a unit that moves when the rate leaves its range.
 
     The pace is a moving average of the log gap over `span`, and starts at `typical`. `pace_range` holds its least, low,
     high and greatest value in training. Outside that range the unit moves with the pace, so that the network sees a
@@ -81,6 +104,8 @@ class Drift(Block):
         Where the range is mere noise, a pace beyond it must look usual to be followed. Where it is real, as in
         aftershocks, the edge is the nearest known thing.
         """
+        if sample.longest == SHORT_SPAN:
+            return None
         batch, typical, known = sample.batch, sample.typical, sample.log_gaps
         log_gaps = np.nan_to_num(np.log(batch["gap"] / sample.unit), nan=typical)
         pace = batch.average(log_gaps, cls.span, np.full((1, len(batch.firsts)), typical))
@@ -94,17 +119,14 @@ class Drift(Block):
         return np.array([self.typical, -np.inf])  # the pace, and the least drift allowed
 
     def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        known = ~np.isnan(batch["gap"])
-        log_gaps = np.where(known, np.log(batch["gap"] / batch["unit"]), self.typical)
+        log_gaps = np.where(~np.isnan(batch["gap"]), np.log(batch["gap"] / batch["unit"]), self.typical)
         pace = batch.average(log_gaps, self.span, state[:1])
         states = np.concatenate([pace, np.repeat(state[1:], np.diff(batch.offsets), axis=1)])
         drift = self.drift(states)
         earlier_drift = np.concatenate([[0], drift[:-1]])
         earlier_drift[batch.firsts] = self.drift(state)
-        log_gaps = np.clip(log_gaps - earlier_drift, -40, 40)
-        batch.fields.update(
-            log_gap=log_gaps, relative_gap=np.where(known, np.exp(log_gaps), 1), unit=batch["unit"] * np.exp(drift)
-        )
+        _pass_on_gaps(batch, log_gaps - earlier_drift)
+        batch.fields["unit"] = batch["unit"] * np.exp(drift)
         return states[:0], states
 
     def drift(self, state: np.ndarray) -> np.ndarray:
@@ -147,7 +169,11 @@ class MeanGaps(Block):
     """The logs of moving averages of the gap."""
 
     name = "mean_gaps"
-    spans: Sequence[float] = (2, 4, 8, 16, 32, 64, 128, 256, LONGEST_SPAN)
+    spans: Sequence[float]
+
+    @classmethod
+    def measured(cls, sample: Sample) -> Self:
+        return cls(np.geomspace(2, sample.longest, 9).round(6).tolist())
 
     def initial_state(self) -> np.ndarray:
         return np.ones(len(self.spans))
@@ -163,11 +189,11 @@ class MeanLogGaps(Block):
 
     name = "mean_log_gaps"
     typical: float
-    spans: Sequence[float] = (4, 16, 64, 256)
+    spans: Sequence[float]
 
     @classmethod
     def measured(cls, sample: Sample) -> Self:
-        return cls(sample.typical)
+        return cls(sample.typical, np.geomspace(4, sample.longest / 2, 4).round(6).tolist())
 
     def initial_state(self) -> np.ndarray:
         return np.full(len(self.spans), self.typical)
@@ -183,11 +209,12 @@ class FadingCounts(Block):
 
     name = "fading_counts"
     rates: Sequence[float]
-    longest: float = LONGEST_SPAN
+    longest: float
 
     @classmethod
     def measured(cls, sample: Sample) -> Self:
-        return cls(np.geomspace(2 / LONGEST_SPAN, max(np.exp(-np.quantile(sample.log_gaps, 0.05)), 2), 9).tolist())
+        fastest = max(np.exp(-np.quantile(sample.log_gaps, 0.05)), 2)
+        return cls(np.geomspace(2 / sample.longest, fastest, 9).tolist(), sample.longest)
 
     def initial_state(self) -> np.ndarray:
         return 1 / np.array(self.rates)
@@ -271,4 +298,4 @@ class Phases(Unscaled):
         return np.full(sample.shape[1], 2.0)
 
 
-BLOCKS: list[type[Block]] = [Drift, LastGaps, MeanGaps, MeanLogGaps, FadingCounts, Age, Marks, Phases]
+BLOCKS: list[type[Block]] = [Gaps, Drift, LastGaps, MeanGaps, MeanLogGaps, FadingCounts, Age, Marks, Phases]

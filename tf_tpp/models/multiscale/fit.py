@@ -6,12 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tf_tpp.data.columns import Columns
+from tf_tpp.data.timescale import DAY
 from tf_tpp.models.base import Fit, basics, timed
-from tf_tpp.models.clock import Clock
-from tf_tpp.models.clock.rhythm import DAY, SLOTS, Rhythm, find_rhythm
+from tf_tpp.models.clock import Clock, Doubt
+from tf_tpp.models.clock.fit import find_factors, find_outages
+from tf_tpp.models.clock.level_fit import lasts
+from tf_tpp.models.counting import Counting, measure
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
-from tf_tpp.models.multiscale.features import BLOCKS, LONGEST_SPAN, Sample, Unscaled
+from tf_tpp.models.multiscale.features import BLOCKS, LONGEST_SPAN, SHORT_SPAN, Sample, Unscaled
 from tf_tpp.models.multiscale.model import Multiscale, commonest
 from tf_tpp.models.multiscale.network import Sizes
 from tf_tpp.models.training import Monitor, Trainer, gather_rows, hold_out
@@ -49,14 +52,14 @@ class Plan:
 class Choice(NamedTuple):
     """What validation decides."""
 
-    dated: bool
+    clock: int  # a place among the `_clocks`
     wary: bool
     prior: float
 
 
 @dataclass(frozen=True)
 class Design:
-    """A history and calendar, with the training rows that they give."""
+    """A history and a clock, with the training rows that they give."""
 
     model: Multiscale  # with no networks
     rows: Columns
@@ -64,18 +67,19 @@ class Design:
     waits: int
 
     @classmethod
-    def of(cls, waits: InterEventTimes, fit: Fit, periods: list[int], dated: bool, most: int) -> "Design":
+    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, most: int) -> "Design":
+        busy, counted, level = timed(waits, clock, False)[0], waits["counted"], clock.level
         # Trials rank the marks as the final run does, so that one graph serves them all.
-        shared = basics(waits, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
-        counted, clock = waits["counted"], Clock()
-        if dated:
-            wall = waits.scale.clock(waits["opened"][counted])
-            clock = Clock(
-                find_rhythm(wall, waits["length"][counted], waits.observed[counted]) or Rhythm(np.ones(SLOTS))
-            )
-        batch = timed(waits, clock, False)[0].opening_events(0, int(np.flatnonzero(counted)[-1]) + 1)
-        sample = Sample(batch, shared["unit"], commonest(shared["mark_counts"]).tolist(), periods)
+        shared = basics(busy, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
+        batch, periods = busy.opening_events(0, int(np.flatnonzero(counted)[-1]) + 1), _periods(fit)
+        longest = SHORT_SPAN if level and level.shocks else LONGEST_SPAN
+        sample = Sample(batch, shared["unit"], commonest(shared["mark_counts"]).tolist(), periods, longest)
         blocks = [block.spec() for kind in BLOCKS if (block := kind.measured(sample))]
+        if level and level.shocks:
+            shared["counts"] = Counting(level.rate, level.dispersion, 2 * level.dispersion)
+        elif len(waits.offsets) == 2:
+            shared["counts"] = counts = measure(busy["gap"][waits.observed])
+            clock = replace(clock, doubt=None if level else Doubt.within(counts.dispersion / waits.observed.sum()))
         # After 16 spans, all that came before has shrunk to 1e-7.
         shared |= {"factors": clock.specs(), "blocks": blocks, "memory": 16 * LONGEST_SPAN}
         model = Multiscale(asdict(Sizes()), 0, **shared)
@@ -84,7 +88,6 @@ class Design:
         low, high = rows["features"].min(axis=0), rows["features"].max(axis=0)
         features = rows["features"][:: -(-rows.size // 20_000)].astype(np.float64)
         factor = model.history.scaling(features)
-        factor[len(factor) - 2 * len(periods) :] *= 2 * [dated, clock.rhythm.weekly][: len(periods)]
         margin = (high - low) / 10
         return cls(model, rows, np.stack([low - margin, high + margin, features.mean(axis=0), factor]), counted.sum())
 
@@ -108,15 +111,17 @@ class Design:
 
 def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
     """Short trials on a validation split make the choices. Then all waits are trained on."""
+    clock, waits = find_outages(fit.waits)
+    fit = replace(fit, waits=waits)
     count = int(fit.waits["counted"].sum())
-    plan, periods = Plan.of(count, fit.mark_count > 0, fit.options.steps), _periods(fit)
+    plan, clocks = Plan.of(count, fit.mark_count > 0, fit.options.steps), _clocks(clock, fit)
     with Monitor(fit.options) as monitor:
         monitor.expect(plan.members * plan.steps)
         runs = _Runs(fit, plan, monitor)
-        choice = Choice(False, count <= MAX_WARY, plan.prior)
-        if plan.search or periods:
-            choice = runs.choose(choice, periods)
-        design = Design.of(fit.waits, fit, periods, choice.dated, MAX_ROWS)
+        choice = Choice(0, count <= MAX_WARY and not clocks[0].level, plan.prior)
+        if plan.search or len(clocks) > 1:
+            choice = runs.choose(choice, clocks)
+        design = Design.of(fit.waits, fit, clocks[choice.clock], MAX_ROWS)
         model = design.with_networks(plan.members, surprise=1 / count)
         for member, network in enumerate(model.networks):
             trained = runs.train(f"network_{member + 1}", design, choice, plan.steps, member)
@@ -124,12 +129,24 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
     return model, {"steps": plan.steps, "weight_decay": runs.decay(choice.prior, count)}
 
 
+def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
+    """The clock that was found and, if it has a level, a rival that leaves all that fades to the history.
+
+    Aftershocks are followed better by the history, and rainy days by the level. The history cannot follow a step that
+    holds more events than it remembers.
+    """
+    clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
+    if not (level := clock.level) or level.rate * level.width > LONGEST_SPAN / 2:
+        return [clock]
+    lasting = lasts(level, clock.record(fit.waits))
+    return [clock, replace(clock, level=replace(level, shocks=False) if lasting else None)]
+
+
 def _periods(fit: Fit) -> list[int]:
-    """The cycles, in days, that the events span often enough to be learned."""
-    waits = fit.waits
-    if not fit.options.calendar or waits["counted"].sum() < MIN_VALIDATED:
+    """The cycles, in days, whose phase may bear on the marks. The rhythm says how it bears on the times."""
+    if not (fit.options.calendar and fit.mark_count) or fit.waits["counted"].sum() < MIN_VALIDATED:
         return []
-    days = np.ptp(waits["opened"][waits["counted"]]) / DAY
+    days = np.ptp(fit.waits["opened"][fit.waits["counted"]]) / DAY
     return [period for period, least in ((1, 2.5), (7, 21)) if days >= least]
 
 
@@ -158,22 +175,20 @@ class _Runs:
             pass
         return trainer
 
-    def choose(self, default: Choice, periods: list[int]) -> Choice:
+    def choose(self, default: Choice, clocks: list[Clock]) -> Choice:
         """Each part of the default gives way only to a clearly better alternative."""
         fit = self.fit
         train, validation = hold_out(fit)
         if min(train.observed.sum(), 5 * validation.observed.sum()) < MIN_VALIDATED / 2:
             return default
-        designs = {
-            dated: Design.of(train, fit, periods, dated, TRIAL_ROWS) for dated in (False, True)[: 1 + bool(periods)]
-        }
-        held = {dated: gather_rows(d.model, validation, VALIDATION_ROWS, 0) for dated, d in designs.items()}
+        designs = [Design.of(train, fit, clock, TRIAL_ROWS) for clock in clocks]
+        held = [gather_rows(design.model, validation, VALIDATION_ROWS, 0) for design in designs]
 
         def trial(choice: Choice) -> np.ndarray:
-            name = f"trial_{'calendar_' * choice.dated}{'wary_' * choice.wary}prior_{choice.prior:.0f}"
+            name = f"trial_clock_{choice.clock + 1}_{'wary_' * choice.wary}prior_{choice.prior:.0f}"
             self.monitor.expect(self.plan.trial_steps)
-            trainer = self.train(name, designs[choice.dated], choice, self.plan.trial_steps)
-            rows, jacobian = held[choice.dated]
+            trainer = self.train(name, designs[choice.clock], choice, self.plan.trial_steps)
+            rows, jacobian = held[choice.clock]
             losses = trainer.losses(rows) + jacobian
             self.monitor.record(f"{name}/validation_loss", self.plan.trial_steps, float(losses.mean()))
             return losses
@@ -187,9 +202,8 @@ class _Runs:
                 chosen, best = other, losses
             return better
 
-        if periods:
-            rhythmic = np.ptp(designs[True].model.clock.rhythm.speeds) > 0  # left-out days have already spoken for it
-            adopt(0 if rhythmic else 2, dated=True)
+        if len(clocks) > 1:
+            adopt(2, clock=1)
         if default.wary:
             adopt(2, wary=False)
         for factor in (1 / 4, 4) if self.plan.search else ():

@@ -7,6 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from tf_tpp.models.base import ANY_MARK, Model, Tensors
+from tf_tpp.models.clock.cycles import Cycle
+from tf_tpp.models.counting import Counting
 from tf_tpp.models.multiscale import hazard
 from tf_tpp.models.multiscale.features import BLOCKS, Marks
 from tf_tpp.models.multiscale.network import Network, Sizes
@@ -17,14 +19,17 @@ class Multiscale(Model):
     """Φ is the mean of the `members`' cumulative hazards, hedged by a chance of `surprise`.
 
     The next mark is one of the commonest by name, a repeat of one of the last few, or a draw from the rest.
+    `counts` are the numbers of its `Counting`, as measured in the fit.
     """
 
     block_kinds = BLOCKS
     option_names = ("steps", "learning_rate", "calendar")
     marks_follow_wait = True
 
-    def __init__(self, sizes: dict[str, Any], members: int, surprise: float = 0.0, **shared: Any) -> None:
-        super().__init__(sizes=sizes, members=members, surprise=surprise, **shared)
+    def __init__(
+        self, sizes: dict[str, Any], members: int, surprise: float = 0.0, counts: Sequence[float] = (), **shared: Any
+    ) -> None:
+        super().__init__(sizes=sizes, members=members, surprise=surprise, counts=counts, **shared)
         if not (0 <= members <= 16 and 0 <= surprise < 1):
             raise ValueError(f"Expected up to 16 members and a chance of surprise. Received: {members}, {surprise}")
         require_sizes(sizes.values())
@@ -65,11 +70,18 @@ class Multiscale(Model):
         rows = tf.zeros_like(recent[:, :1])
         return chances, tf.concat([rows + self.named, repeats, rows + ANY_MARK], axis=1)
 
+    def counting(self) -> Counting | None:
+        return Counting(*counts) if (counts := self.settings.data["counts"]) else None
+
     def parameters(self) -> dict[str, Any]:
         rhythm = "not used"
         if self.clock.rhythm:
             rhythm = "time of day and day of week" if self.clock.rhythm.weekly else "time of day"
-        return {"calendar": rhythm, "networks": len(self.networks)}
+        level = "not used"
+        if self.clock.level:
+            level = "slow changes and odd spells" if self.clock.level.shocks else "slow changes"
+        cycles = [factor.period for factor in self.clock.known if isinstance(factor, Cycle)]
+        return {"calendar": rhythm, "cycles": cycles, "level": level, "networks": len(self.networks)}
 
 
 def commonest(mark_counts: np.ndarray) -> np.ndarray:

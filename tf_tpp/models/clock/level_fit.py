@@ -1,0 +1,148 @@
+"""Finding whether a record has a level, and how it moves."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import optimize, special
+
+from tf_tpp.data.timescale import DAY
+from tf_tpp.models.clock.level import Grid, Level
+from tf_tpp.models.clock.level_filter import SLOW, LevelFilter, Steps
+from tf_tpp.models.clock.record import Record
+
+# Each is sought between two bounds, on a log scale. Sizes are standard deviations of the log rate, per step.
+# The third number is the price, in nats, of going from the lower bound to the upper: what is not needed stays small.
+RANGES = {
+    "slow": (0.003, 0.3, 1.0),
+    "trend": (2e-5, 0.02, 3.0),
+    "trend_kept": (0.85, 0.99, 0.0),
+    "medium": (0.005, 0.6, 1.0),
+    "medium_kept": (0.5, 0.95, 0.0),
+    "shock": (0.003, 1.0, 0.0),
+    "shock_kept": (0.03, 0.7, 0.0),
+    "quiet_days": (0.1, 2.0, 0.0),  # the power of a step's size by which its shock's variance falls
+    "weekday": (0.0005, 0.05, 1.0),
+    "weekend": (0.0005, 0.1, 1.0),
+    "low": (0.15, 1.5, 0.0),
+    "low_chance": (0.002, 0.25, 0.0),
+    "high": (0.15, 1.5, 0.0),
+    "high_chance": (0.002, 0.25, 0.0),
+    "closed_chance": (0.0005, 0.05, 0.0),
+    "odd_learned": (0.005, 0.2, 0.0),  # how far a step moves the chances of the kinds toward its own kind
+    "odd_faded": (0.02, 0.5, 0.0),  # and back toward the usual chances
+}
+ROUNDS, PROBE, DRAWN, KEPT = 6, 0.25, 64, 16
+SEARCHED_STEPS = 500  # the latest
+DAILY_FROM = 10 * DAY, 2.0  # a span, and events a day
+MIN_STEPS, STEPS, STEP_EVENTS = 10, 300, 15
+EVIDENCE = 4.0  # nats
+
+
+def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level | None:
+    """The level of a record of one sequence; None if its counts vary no more than their bursts explain."""
+    begin, end, events = record.begins[0], record.ends[0], record.events[-1]
+    daily = dated and end - begin >= DAILY_FROM[0] and events / (end - begin) >= DAILY_FROM[1] / DAY
+    if not daily and events < MIN_STEPS * STEP_EVENTS:
+        return None
+    width, parts = (DAY, 24) if daily else ((end - begin) / min(events / STEP_EVENTS, STEPS), 8)
+    grid = Grid(record.timeline, width, None if daily else begin + record.timeline.epoch)
+    first, last = grid.number(np.array([begin, end]))
+    edges = grid.start(np.arange(max(first, last - SEARCHED_STEPS) * parts, (last + 1) * parts + 1), parts)
+    counts, watched = (values.reshape(-1, parts) for values in record.between(edges))
+    rate = float(events / (record.watched[-1] + record.gaps[-1]))
+    level = Level(width, grid.anchor, parts, rate, *_dispersions(counts, watched), dynamics={})
+    steps = level.steps(record)[0]
+    if not _varies(steps, rng.permutation(record.gaps) * rate, level.step_dispersion):
+        return None
+    latest = [part[-SEARCHED_STEPS:] for part in steps[:-1]]
+    steps = Steps._make([*latest, np.array([0, len(latest[0])])])
+    level = replace(level, dynamics=_search(steps, daily, rng))
+    filtered = level.filtered(record)
+    return replace(
+        level,
+        until=float(end + record.timeline.epoch),
+        latest=level.lasting(filtered.state[-1]).tolist(),
+        latest_variance=float(filtered.last[0].covariance[..., SLOW, SLOW].mean()),
+    )
+
+
+def _dispersions(counts: np.ndarray, watched: np.ndarray) -> tuple[float, float, float]:
+    """`Level`'s dispersion, step dispersion and flutter, from how counts (steps, parts) fall into the parts."""
+    shares = watched / np.maximum(watched.sum(axis=1, keepdims=True), 1e-300)
+    expected = counts.sum(axis=1, keepdims=True) * shares
+    used = (expected > 0.02 * expected.mean()) & (shares < 0.9)
+    if used.sum() < 20:
+        return 1.0, 1.0, 0.0
+    count, mean, free = counts[used], expected[used], 1 - shares[used]  # a step's total is given
+
+    def loss(x: np.ndarray) -> float:
+        """Of negative binomial counts."""
+        excess = np.maximum(free * (np.exp(x[0]) + np.exp(x[1]) * mean) - 1, 1e-6)
+        shape = mean / excess
+        fit = special.gammaln(count + shape) - special.gammaln(shape) + count * np.log(excess)
+        return float(((count + shape) * np.log1p(excess) - fit).sum())
+
+    pearson = float(np.sum((count - mean) ** 2) / (mean @ free))
+    if pearson <= 1:
+        return max(pearson, 0.01), max(pearson, 0.01), 0.0
+    start = np.log([(1 + pearson) / 2, (pearson - 1) / 2 / mean.mean() + 1e-9])
+    found = optimize.minimize(loss, start, method="L-BFGS-B", bounds=[(0, 20), (-25, 2)], options={"ftol": 1e-6})
+    dispersion, flutter = np.exp(found.x).tolist()
+    return dispersion, dispersion + flutter * float(mean @ mean / mean.sum()), flutter
+
+
+def _varies(steps: Steps, shuffled: np.ndarray, dispersion: float) -> bool:
+    """Whether the steps' counts follow one another, or vary well beyond what is explained by their parts' `dispersion`
+    and by the same gaps `shuffled`, in units of their mean."""
+    used = steps.exposure > 0.01 * steps.exposure.mean()
+    count, exposure = steps.events[used], steps.exposure[used]
+    residuals, size = (count - exposure) / np.sqrt(exposure), len(count)
+    if size < MIN_STEPS or not residuals.any():
+        return False
+    power = np.mean(residuals**2)
+    by_chance = np.diff(np.searchsorted(shuffled.cumsum(), np.append(0, exposure.cumsum() * dispersion))) / dispersion
+    explained = max(np.mean((by_chance - exposure) ** 2 / exposure), 1)
+    wandering = np.sum(np.cumsum(residuals - residuals.mean()) ** 2) / size**2 / power  # the statistic of KPSS
+    following = residuals[1:] @ residuals[:-1] / power / np.sqrt(size)
+    return bool(wandering > 0.74 or following > 3 or power / explained > 1.5 * (1 + 2.5 * np.sqrt(2 / size)))
+
+
+def _log_likelihoods(dynamics: dict[str, np.ndarray], steps: Steps, daily: bool) -> np.ndarray:
+    """(steps, candidates)"""
+    own = LevelFilter(dynamics, daily)
+    start = own.start(np.zeros((1, own.noise.shape[1])), np.ones(1))
+    return np.array([seen.log_likelihood[0] for *_, seen in own.run(steps, start)])
+
+
+def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, list[float]]:
+    """Candidates from the posterior of the dynamics, so that they differ where the counts allow it.
+
+    Each number is a standard normal z, squeezed into its range. Gauss-Newton steps, on the scores of single steps,
+    find a normal approximation; draws from it are then thinned by their importance weights.
+    """
+    low, high, price = np.array(list(RANGES.values())).T
+
+    def named(z: np.ndarray) -> dict[str, np.ndarray]:
+        return dict(zip(RANGES, (low * (high / low) ** special.ndtr(z)).T, strict=True))
+
+    centre, unit = np.zeros(len(RANGES)), np.eye(len(RANGES))
+    for turn in range(ROUNDS):
+        terms = _log_likelihoods(named(centre + PROBE * np.r_[unit, -unit]), steps, daily)
+        scores = np.subtract(*np.split(terms, 2, axis=1)) / (2 * PROBE)
+        precision = unit + (scores - scores.mean(axis=0)).T @ scores
+        move = np.linalg.solve(precision, scores.sum(axis=0) - centre - price * np.exp(-(centre**2) / 2) / 2.5)
+        centre += move * min(1 - turn / ROUNDS / 2, 1 / np.abs(move).max())
+    noise = rng.standard_normal((DRAWN, len(centre)))
+    z = centre + noise @ np.linalg.inv(np.linalg.cholesky(precision))
+    weights = _log_likelihoods(named(z), steps, daily).sum(axis=0) - special.ndtr(z) @ price
+    weights += (noise**2 - z**2).sum(axis=1) / 2 + rng.gumbel(size=DRAWN)
+    return {name: values.tolist() for name, values in named(z[np.argsort(-weights)[:KEPT]]).items()}
+
+
+def lasts(level: Level, record: Record) -> bool:
+    """Whether the counts show a movement that lasts, beyond what fades."""
+    still = {name: np.full(KEPT, RANGES[name][0]) for name in ("slow", "trend", "weekday", "weekend")}
+    both = {name: np.append(values, still.get(name, values)) for name, values in level.dynamics.items()}
+    totals = _log_likelihoods(both, level.steps(record)[0], level.anchor is None).sum(axis=0)
+    with_it, without = totals.reshape(2, -1).max(axis=1)
+    return bool(with_it > without + EVIDENCE)
