@@ -52,7 +52,7 @@ def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level |
     rate = float(events / (record.watched[-1] + record.gaps[-1]))
     level = Level(width, grid.anchor, parts, rate, *_dispersions(counts, watched), dynamics={})
     steps = level.steps(record)[0]
-    if not _varies(steps, rng.permutation(record.gaps) * rate, level.step_dispersion):
+    if not _varies(steps):
         return None
     latest = [part[-SEARCHED_STEPS:] for part in steps[:-1]]
     steps = Steps._make([*latest, np.array([0, len(latest[0])])])
@@ -91,20 +91,17 @@ def _dispersions(counts: np.ndarray, watched: np.ndarray) -> tuple[float, float,
     return dispersion, dispersion + flutter * float(mean @ mean / mean.sum()), flutter
 
 
-def _varies(steps: Steps, shuffled: np.ndarray, dispersion: float) -> bool:
-    """Whether the steps' counts follow one another, or vary well beyond what is explained by their parts' `dispersion`
-    and by the same gaps `shuffled`, in units of their mean."""
+def _varies(steps: Steps) -> bool:
+    """Whether the steps' counts follow one another, or vary well beyond what their parts' dispersion explains."""
     used = steps.exposure > 0.01 * steps.exposure.mean()
     count, exposure = steps.events[used], steps.exposure[used]
     residuals, size = (count - exposure) / np.sqrt(exposure), len(count)
     if size < MIN_STEPS or not residuals.any():
         return False
     power = np.mean(residuals**2)
-    by_chance = np.diff(np.searchsorted(shuffled.cumsum(), np.append(0, exposure.cumsum() * dispersion))) / dispersion
-    explained = max(np.mean((by_chance - exposure) ** 2 / exposure), 1)
     wandering = np.sum(np.cumsum(residuals - residuals.mean()) ** 2) / size**2 / power  # the statistic of KPSS
     following = residuals[1:] @ residuals[:-1] / power / np.sqrt(size)
-    return bool(wandering > 0.74 or following > 3 or power / explained > 1.5 * (1 + 2.5 * np.sqrt(2 / size)))
+    return bool(wandering > 0.74 or following > 3 or power > 1.5 * (1 + 2.5 * np.sqrt(2 / size)))
 
 
 def _log_likelihoods(dynamics: dict[str, np.ndarray], steps: Steps, daily: bool) -> np.ndarray:

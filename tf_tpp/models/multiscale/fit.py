@@ -118,7 +118,7 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
     with Monitor(fit.options) as monitor:
         monitor.expect(plan.members * plan.steps)
         runs = _Runs(fit, plan, monitor)
-        choice = Choice(0, count <= MAX_WARY and not clocks[0].level, plan.prior)
+        choice = Choice(0, count <= MAX_WARY, plan.prior)
         if plan.search or len(clocks) > 1:
             choice = runs.choose(choice, clocks)
         design = Design.of(fit.waits, fit, clocks[choice.clock], MAX_ROWS)
@@ -133,13 +133,13 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     """The clock that was found and, if it has a level, a rival that leaves all that fades to the history.
 
     Aftershocks are followed better by the history, and rainy days by the level. The history cannot follow a step that
-    holds more events than it remembers.
+    holds more events than it remembers. The default comes first: the level where its steps are days, as shocks' are.
     """
     clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
     if not (level := clock.level) or level.rate * level.width > LONGEST_SPAN / 2:
         return [clock]
-    lasting = lasts(level, clock.record(fit.waits))
-    return [clock, replace(clock, level=replace(level, shocks=False) if lasting else None)]
+    rival = replace(clock, level=replace(level, shocks=False) if lasts(level, clock.record(fit.waits)) else None)
+    return [clock, rival] if level.anchor is None else [rival, clock]
 
 
 def _periods(fit: Fit) -> list[int]:
@@ -161,7 +161,7 @@ class _Runs:
         return float(prior / waits * np.sqrt(self.plan.batch / 256))
 
     def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
-        design = design.wary() if choice.wary else design
+        design = design.wary() if choice.wary and not design.model.clock.level else design
         if (key := design.model.history.feature_count) not in self.trainers:
             model = design.with_networks(1)
             shares = model.networks[0].decay_shares()
@@ -204,7 +204,7 @@ class _Runs:
 
         if len(clocks) > 1:
             adopt(2, clock=1)
-        if default.wary:
+        if default.wary and not clocks[chosen.clock].level:
             adopt(2, wary=False)
         for factor in (1 / 4, 4) if self.plan.search else ():
             for _ in range(3):
