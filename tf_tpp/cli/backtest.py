@@ -1,5 +1,6 @@
 """`tf-tpp backtest`: would past forecasts have held?"""
 
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +10,12 @@ import tf_tpp
 from original_port.startup import start_tensorflow
 from tf_tpp.cli.display import COUNTS, check_outputs, print_table, spell_time, write_outputs
 from tf_tpp.cli.inputs import about, read
+from tf_tpp.cli.model_settings import model_settings
 from tf_tpp.cli.options import (
     OUTPUT,
     file_argument,
     horizon_option,
     json_option,
-    model_option,
     paths_option,
     reading_options,
     seed_option,
@@ -22,12 +23,17 @@ from tf_tpp.cli.options import (
 )
 from tf_tpp.cli.output import print_json
 
+FACTS = ("coverage", "mae", "naive_mae", "loss", "baseline_loss", "verdict")
+LOSSES = {"loss": "{:,.2f}", "baseline_loss": "{:,.2f}"}
+
 
 @click.command()
 @file_argument
 @horizon_option
-@model_option
-@click.option("--folds", type=click.IntRange(1), metavar="N", help="How many horizons to replay.  [default: up to 5]")
+@click.option("--every", metavar="H", help="Also judge each period of this length, such as 1D.")
+@model_settings
+@click.option("--folds", type=click.IntRange(1), metavar="N", help="Replay the last N horizons.  [default: up to 30]")
+@click.option("--fits", type=click.IntRange(1), default=5, metavar="N", help="Fit anew at N of them.  [default: 5]")
 @paths_option
 @table_option
 @click.option("--plot", type=OUTPUT, metavar="OUT.png", help="Draw the forecasts and the actual counts there.")
@@ -37,7 +43,7 @@ from tf_tpp.cli.output import print_json
 def backtest(
     file: Path, output: Path | None, plot: Path | None, as_json: bool, seed: int, reading: dict[str, Any], **how: Any
 ) -> None:
-    """Replay the last few horizons of FILE, each from a model fitted on the earlier events only."""
+    """Forecast from earlier moments of FILE, knowing only the events before each, and see what came."""
     check_outputs(output, plot, file)
     events = read(file, seed, reading)
     start_tensorflow()
@@ -45,9 +51,12 @@ def backtest(
         result = tf_tpp.backtest(events, seed=seed, **how)
     write_outputs(result, output, plot)
     if as_json:
-        facts = {name: getattr(result, name) for name in ("coverage", "mae", "naive_mae", "verdict")}
-        return print_json(facts | {"forecasts": result.table})
-    columns = {"start": spell_time} | ({"sequence": "{}"} if len(events.sequence_names) > 1 else {})
-    outcome = {"actual": "{:,}", "covered": lambda covered: "yes" if covered else "no", "previous": "{:,}"}
-    print_table(result.table, columns | COUNTS | outcome)
-    click.echo(f"\n{result.verdict}")
+        facts = {name: getattr(result, name) for name in FACTS} | {"forecasts": result.table}
+        return print_json(facts | ({} if result.periods is None else {"by_period": result.by_period}))
+    if result.periods is None:
+        columns = {"start": spell_time} | ({"sequence": "{}"} if len(events.sequence_names) > 1 else {})
+        outcome = {"actual": "{:,}", "covered": lambda covered: "yes" if covered else "no", "previous": "{:,}"}
+        print_table(result.table, columns | COUNTS | outcome | LOSSES)
+    else:
+        print_table(result.by_period, {"period": "{}", "forecasts": "{:,}", "coverage": "{:.0%}"} | LOSSES)
+    click.echo("\n" + "\n".join(textwrap.fill(sentence, 110) for sentence in result.sentences))

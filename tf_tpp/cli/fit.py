@@ -8,21 +8,16 @@ import click
 import tf_tpp
 from original_port.startup import start_tensorflow
 from tf_tpp.cli.inputs import about, read
-from tf_tpp.cli.options import OUTPUT, file_argument, json_option, model_option, reading_options, seed_option
+from tf_tpp.cli.model_settings import model_settings
+from tf_tpp.cli.options import OUTPUT, file_argument, json_option, reading_options, seed_option
 from tf_tpp.cli.output import print_json
 from tf_tpp.files import check_output
-from tf_tpp.models import ENCODERS
 
 
 @click.command()
 @file_argument
 @click.option("-o", "--output", type=OUTPUT, required=True, metavar="MODEL.keras", help="Where to write the model.")
-@model_option
-@click.option("--calendar/--no-calendar", default=True, help="May multiscale use the time of day and of the week?")
-@click.option("--encoder", default="rnn", metavar="NAME", help=f"Of the paper's models: {', '.join(ENCODERS)}.")
-@click.option("--time-step", default=20, metavar="N", help="How many past gaps the paper's models read.")
-@click.option("--steps", type=int, metavar="N", help="Of training.  [default: chosen from the data]")
-@click.option("--learning-rate", type=float, metavar="X", help="[default: chosen from the data]")
+@model_settings
 @click.option("--log-dir", type=click.Path(file_okay=False), help="Write learning curves there, for TensorBoard.")
 @json_option
 @seed_option
