@@ -67,7 +67,7 @@ class PointProcess:
         self.reading: dict[str, Any] = {}
         self._vocabulary = Vocabulary()
         self._facts: dict[str, Any] = {}
-        self._fingerprint: list[int] = []
+        self._fingerprint: fingerprint.Stored = []
         self._fitted: Distribution | None = None
 
     @classmethod
@@ -195,10 +195,11 @@ class PointProcess:
         )
 
     def check(self, events: Any) -> "Check":
-        """Test by time rescaling whether the events could have come from this model. Prints as a verdict."""
+        """Test whether the events could have come from this model, and find where it fails. Prints as a verdict."""
         from tf_tpp.diagnostics.check import check  # scipy.stats is slow to import, and fitting does not need it
 
-        return check(self, as_events(events))
+        events = as_events(events)
+        return check(self, self._distribution, InterEventTimes.of(events, self._vocabulary), events)
 
     def simulate(self, n: int, *, sequences: int = 1, start: Any = None, seed: int | None = None) -> Events:
         """`n` new events in all, shared evenly among `sequences` that begin with no history.
@@ -217,7 +218,7 @@ class PointProcess:
     def fitted_share(self, events: Any) -> float:
         """The share of the scored events that the model was fitted on: 1 for its training events, 0 for new ones.
 
-        Exact for fits of up to 4,096 events, and estimated from a sample of that size for larger ones.
+        Events are known by their times, so another filter does not hide them. A large fit keeps a sample of 4,096.
         """
         return fingerprint.share_seen(self._fingerprint, as_events(events))
 
@@ -251,7 +252,7 @@ def load(path: str | Path) -> PointProcess:
         words = record["vocabulary"]
         process._vocabulary = Vocabulary(**words | {"mark_names": tuple(words["mark_names"])})
         process.reading, process._facts = dict(record["reading"]), dict(record["facts"])
-        process._fingerprint = list(record["fingerprint"])
+        process._fingerprint = fingerprint.checked(record["fingerprint"])
     except (KeyError, TypeError, ValueError) as error:
         raise storage.damaged(Path(path)) from error
     return process

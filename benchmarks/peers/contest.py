@@ -1,9 +1,7 @@
 """Ours and the peers on the same events, each in a fresh process with its imports done."""
 
 import itertools
-import json
 import os
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -13,6 +11,7 @@ import numpy as np
 import tf_tpp
 from benchmarks.markdown import header, row
 from benchmarks.measure import in_fresh_process, of_call
+from benchmarks.peers.process import theirs
 from original_port.generators import PROCESSES
 
 PIECE = 64  # events in each of the pieces that EasyTPP needs a long sequence cut into
@@ -47,12 +46,6 @@ def ours(model: str, parts: Parts) -> dict[str, Any]:
     score = fitted.score(test)
     rate = score.events / min(of_call(fitted.score, test)[0].seconds for _ in range(5))
     return {"fit": fit.seconds, "nll": score.nll, "events": score.events, "score_rate": rate}
-
-
-def theirs(python: Path, script: str, job: dict[str, Any]) -> dict[str, Any]:
-    command = [str(python), "-P", str(Path(__file__).with_name(script))]
-    done = subprocess.run(command, input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True)
-    return json.loads(done.stdout.splitlines()[-1])
 
 
 def _sequence(times: np.ndarray, marks: np.ndarray | None = None) -> dict[str, list[Any]]:

@@ -39,7 +39,9 @@ class _Outcomes:
     def _up_to(self, sequences: np.ndarray, times: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.keys, sequences[:, None] + 1j * times, "right")
 
-    def beside(self, forecasts: pd.DataFrame, sequences: np.ndarray, now: np.ndarray, edges: np.ndarray) -> pd.DataFrame:
+    def beside(
+        self, forecasts: pd.DataFrame, sequences: np.ndarray, now: np.ndarray, edges: np.ndarray
+    ) -> pd.DataFrame:
         """The `forecasts`, a row for each of the `sequences` and each period between the `edges`, with what came."""
         count, now = partial(self._up_to, sequences), now[sequences]
         actual, previous = (np.diff(count(now[:, None] + edges - back)).ravel() for back in (0, edges[-1]))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,25 @@ def paired_interval(differences: np.ndarray) -> tuple[float, float]:
     return differences.mean() - half_width, differences.mean() + half_width
 
 
+def _order(score: Score) -> np.ndarray | slice:
+    """Of time if the sequences share a clock, else by sequence."""
+    return np.argsort(score.source.times[score.index], kind="stable") if score.source.shared_clock else slice(None)
+
+
 def event_losses(score: Score) -> np.ndarray:
-    """Losses that sum to the score's total: in order of time if the sequences share a clock, else by sequence."""
+    """Losses that sum to the score's total, in an order in which dependent ones are neighbours."""
     last = np.maximum(np.searchsorted(score.index, score.source.offsets[1:]) - 1, 0)
-    losses = score.time_nll + score.mark_nll + np.bincount(last, score.censored, score.events)
-    return losses[np.argsort(score.source.times[score.index], kind="stable")] if score.source.shared_clock else losses
+    return (score.time_nll + score.mark_nll + np.bincount(last, score.censored, score.events))[_order(score)]
+
+
+def dominant_events(differences: np.ndarray, waits: np.ndarray) -> str:
+    """Names the few events, if there are such, that make most of both the sum of some differences and their spread."""
+    few = np.argsort(-differences)[: max(len(differences) // 100, min(3, len(differences) // 2))]
+    few = few[differences[few] > differences[few[:1]].sum() / 10]
+    squares = (differences - differences.mean()) ** 2
+    if not (len(few) and differences[few].sum() > differences.sum() / 2 > 0 and squares[few].sum() > squares.sum() / 2):
+        return ""
+    return "a few long waits" if (waits[few] > np.median(waits)).mean() > 0.5 else "a few events"
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,12 +64,14 @@ class Comparison:
             `ks_p`; `seconds` to fit; and a `note`, which explains any missing value.
         models: the fitted models, by name.
         caveat: what may bias the comparison, or nothing.
+        swayed_by: by model, the few events on which its distance from the best rests, in words; or nothing.
     """
 
     table: pd.DataFrame
     models: dict[str, PointProcess]
     test_events: int
     caveat: str = ""
+    swayed_by: dict[str, str] = field(default_factory=dict)
 
     @property
     def best(self) -> str:
@@ -71,6 +87,11 @@ class Comparison:
             gap = f"{row.behind:.3f} nats per event behind, 95% interval {row.behind_low:z.3f} to {row.behind_high:.3f}"
             if row.behind_high < MARGIN:
                 said.append(f"The classical {name} is as good ({gap}), and its parameters can be read.")
+            elif row.behind_low <= 0 and self.swayed_by.get(name):
+                said.append(
+                    f"The classical {name} did worse here ({gap}), but {self.swayed_by[name]} make the comparison "
+                    "unsure: most of the difference is theirs."
+                )
             elif row.behind_low <= 0:
                 said.append(f"The classical {name} may be as good: these events cannot tell them apart ({gap}).")
             elif row.behind_low > 0:
@@ -137,12 +158,15 @@ def compare(
         raise InputError(next(iter(rows.values()))["note"])
 
     best = min(fitted, key=lambda name: np.nan_to_num(rows[name]["nll"], nan=np.inf))
+    swayed_by = {}
     for name in fitted:
         low, high = paired_interval(losses[name] - losses[best])
         rows[name] |= {"behind": rows[name]["nll"] - rows[best]["nll"], "behind_low": low, "behind_high": high}
+        if rows[name]["behind"] > MARGIN and np.isfinite(low):
+            swayed_by[name] = dominant_events(losses[name] - losses[best], score.wait[_order(score)])
         if len(losses[name]) < 2:
             rows[name]["note"] = f"{rows[name]['note']} One test event gives no interval.".strip()
     numbers = ["nll", "gain", "behind", "behind_low", "behind_high", "mae", "coverage", "ks_p", "seconds"]
     table = pd.DataFrame.from_dict(rows, "index").reindex(columns=[*numbers, "note"]).rename_axis("model")
     table = table.astype(dict.fromkeys(numbers, float)).sort_values("nll", kind="stable")
-    return Comparison(table, fitted, len(losses[best]), caveat)
+    return Comparison(table, fitted, len(losses[best]), caveat, swayed_by)

@@ -10,6 +10,7 @@ from original_port.optimizers import Adam
 from tf_tpp.data.columns import Columns
 from tf_tpp.errors import InputError
 from tf_tpp.models.base import Fit, Model, Tensors
+from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.likelihood import log_likelihood, model_inputs
 from tf_tpp.models.options import FitOptions
@@ -18,7 +19,9 @@ from tf_tpp.progress import progress_bar
 
 BLOCK = 25  # updates per call into TensorFlow
 VALIDATION_SHARE = 0.2
-RUINOUS_LOSS = 1e6
+# Nats per wait behind both the starting weights and a constant rate. Sound runs, even of 25 steps, end under 0.3
+# behind; a network whose units have all died ends 22 behind.
+RUINOUS_LOSS = 1.0
 
 
 def gather_rows(model: Model, waits: InterEventTimes, most: int, seed: int) -> tuple[Columns, np.ndarray]:
@@ -114,6 +117,21 @@ class Trainer:
         """The loss of each row at the present weights."""
         return self._losses(rows).astype(np.float64)
 
+    def _ruined(self, rows: Columns, recent_loss: float, start: list[np.ndarray]) -> bool:
+        """Whether a run that began at the weights `start` has ended with useless ones."""
+        weights, marks = self.model.get_weights(), rows["mark"][rows["mark"] != NO_EVENT]
+        if not all(np.isfinite(weight).all() for weight in weights):
+            return True
+        poisson = len(marks) * (1 + np.log(rows["tau"].sum(dtype=np.float64) / max(len(marks), 1)))
+        poisson -= np.log(self.model.mark_frequencies[marks[marks < self.model.mark_count]]).sum()
+        if recent_loss < poisson / rows.size + RUINOUS_LOSS:
+            return False
+        loss = self.losses(rows).mean()  # that of a few batches may be one long wait's
+        self.model.set_weights(start)
+        bar = max(poisson / rows.size, self.losses(rows).mean())
+        self.model.set_weights(weights)
+        return not loss < bar + RUINOUS_LOSS
+
     def run(
         self, name: str, rows: Columns, steps: int, rate: float, decay: float, rng: np.random.Generator
     ) -> Iterator[int]:
@@ -123,7 +141,7 @@ class Trainer:
         steps = BLOCK * -(-steps // BLOCK)
         progress = (np.arange(steps) + 0.5) / steps
         rates = rate * np.minimum(progress / 0.05, 1) * (1 + np.cos(np.pi * progress)) / 2
-        queue = np.zeros(0, np.int64)
+        queue, start = np.zeros(0, np.int64), self.model.get_weights()
         for done in range(BLOCK, steps + 1, BLOCK):
             while len(queue) < BLOCK * self.batch:
                 queue = np.append(queue, rng.permutation(rows.size))
@@ -131,8 +149,7 @@ class Trainer:
             batches = Columns({name: part.take(chosen.reshape(BLOCK, -1), axis=0) for name, part in rows.items()})
             batches.update(rate=rates[done - BLOCK : done].astype("float32"), decay=np.full(BLOCK, decay, "float32"))
             [loss] = self._block(batches).tolist()
-            unusable = done == steps and not all(np.isfinite(w).all() for w in self.model.get_weights())
-            if unusable or not loss < (RUINOUS_LOSS if done == steps else np.inf):
+            if not np.isfinite(loss) or (done == steps and self._ruined(rows, loss, start)):
                 raise InputError(
                     f"Training diverged by step {done}, at a learning rate of {rate:g}. "
                     "Try a lower learning rate, or another model."

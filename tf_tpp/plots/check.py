@@ -1,11 +1,17 @@
 """The pictures of a check."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.image import AxesImage
 from scipy import stats
 
 from tf_tpp.data.events import Events
@@ -14,6 +20,11 @@ from tf_tpp.results import Score
 
 INTENSITY_EVENTS = 60
 Intensity = Callable[[Events, np.ndarray, int], np.ndarray]  # of the events, at some times, in one sequence
+Waits = tuple[Score, np.ndarray, np.ndarray, Intensity]  # with the residuals and their autocorrelation
+# What chance readily gives, up to two standard errors, stays pale.
+ERROR_COLOURS = LinearSegmentedColormap.from_list(
+    "errors", [BLUE, "#7fb8d8", "#eef5f9", "white", "#fcf3ec", "#eaae7f", "#D55E00"]
+)
 
 
 def _quantile_plots(qq: Axes, ks: Axes, residuals: np.ndarray) -> None:
@@ -47,8 +58,9 @@ def _intensity_plot(ax: Axes, score: Score, intensity: Intensity) -> None:
     finish(ax, f"Intensity at the last {len(times)} events{name}", x_label, f"events per {per}")
 
 
-def check_figure(score: Score, residuals: np.ndarray, autocorrelation: np.ndarray, intensity: Intensity) -> Figure:
-    figure, ((qq, ks), (lags, rate)) = plt.subplots(2, 2, figsize=(11, 7), layout="constrained")
+def _wait_plots(figure: SubFigure, waits: Waits) -> None:
+    score, residuals, autocorrelation, intensity = waits
+    (qq, ks), (lags, rate) = figure.subplots(2, 2)
     _quantile_plots(qq, ks, residuals)
     bound = 1.96 / np.sqrt(len(residuals))
     lags.axhspan(-bound, bound, color=BAND)
@@ -56,4 +68,59 @@ def check_figure(score: Score, residuals: np.ndarray, autocorrelation: np.ndarra
     lags.xaxis.get_major_locator().set_params(integer=True)
     finish(lags, "Autocorrelation: 19 bars in 20 should stay in the band", "lag, in events", "correlation")
     _intensity_plot(rate, score, intensity)
+
+
+def _label(axis: Axis, labels: Sequence[str]) -> None:
+    places = range(0, len(labels), 1 if len(labels) <= 10 else 3)
+    shown = [labels[i] if len(labels[i]) <= 19 else f"{labels[i][:18]}…" for i in places]
+    slanted = axis.axis_name == "x" and sum(map(len, shown)) > 30  # type: ignore[attr-defined]
+    style: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axis.set_ticks(places, shown, parse_math=False, fontsize=9, **style)
+
+
+def _count_plot(ax: Axes, table: pd.DataFrame) -> None:
+    x, spread, [name] = np.arange(len(table)), 1.96 * np.sqrt(table.variance), table.index.names
+    low = np.maximum(table.expected - spread, 0)
+    ax.bar(x, table.expected + spread - low, 0.9, low, color=BAND)
+    ax.hlines(table.expected, x - 0.45, x + 0.45, color="0.4", linewidth=1, label="expected")
+    ax.plot(x, table.observed, "o", color=BLUE, markersize=4, label="observed", clip_on=False)
+    ax.use_sticky_edges = False
+    ax.set_ylim(bottom=0)
+    ax.legend(frameon=False, fontsize=9)
+    _label(ax.xaxis, table.index.get_level_values(0))
+    finish(ax, f"By {name}", "", "events")
+
+
+def _pair_plot(ax: Axes, table: pd.DataFrame) -> AxesImage:
+    width = int(np.sum(table.index.codes[0] == table.index.codes[0][0]))
+    rows, columns = table.index.get_level_values(0)[::width], table.index.get_level_values(1)[:width]
+    errors = ((table.observed - table.expected) / np.sqrt(table.variance + 0.5)).to_numpy().reshape(-1, width)
+    image = ax.imshow(errors, ERROR_COLOURS, aspect="auto", vmin=-6, vmax=6)
+    _label(ax.xaxis, columns)
+    _label(ax.yaxis, rows)
+    finish(ax, f"By {' and '.join(table.index.names)}", "", "")
+    return image
+
+
+def _scan_plots(figure: SubFigure, tables: list[pd.DataFrame]) -> None:
+    rows, image = math.ceil(len(tables) / 3), None
+    for place, table in enumerate(tables):
+        ax = figure.add_subplot(rows, min(len(tables), 3), place + 1)
+        if table.index.nlevels == 1:
+            _count_plot(ax, table)
+        else:
+            image = _pair_plot(ax, table)
+    if image:
+        figure.colorbar(image, ax=ax, extend="both", label="observed − expected,\nin standard errors")
+
+
+def check_figure(waits: Waits | None, scans: Sequence[list[pd.DataFrame]] = ()) -> Figure:
+    """The pictures of the rescaled waits, above those of each scan's tables of observed and expected counts."""
+    heights = [7.0] * bool(waits) + [3.2 * math.ceil(len(tables) / 3) for tables in scans]
+    figure = plt.figure(figsize=(11, sum(heights)), layout="constrained")
+    parts = list(figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights).ravel())
+    if waits:
+        _wait_plots(parts.pop(0), waits)
+    for part, tables in zip(parts, scans, strict=True):
+        _scan_plots(part, tables)
     return figure

@@ -1,0 +1,104 @@
+"""How many events, and how many of each mark, a model expected along the history that really came."""
+
+import math
+from dataclasses import replace
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tf_tpp.data.events import Events
+from tf_tpp.diagnostics.groupings import MAX_PIECES, Slots, by_mark, by_wait
+from tf_tpp.diagnostics.scan import Scan
+
+if TYPE_CHECKING:  # these load TensorFlow
+    from tf_tpp.inference.distribution import Distribution
+    from tf_tpp.models.inter_event_times import InterEventTimes
+
+BATCH = 100_000  # pieces of waits whose histories are in memory at once
+NAMED_MARKS, MAX_MARKED = 8, 50_000  # each named mark costs a pass over the events, so rarer ones are pooled
+
+
+class Expectations:
+    """A model beside some events. Waits that it takes for outages are left out, and counted in `holes`."""
+
+    def __init__(self, distribution: "Distribution", waits: "InterEventTimes", events: Events) -> None:
+        self.distribution, self.model, self.events = distribution, distribution.model, events
+        self.waits, self.clocks = self.model.timed(waits)
+        self.begins = np.maximum(waits["opened"], events.scored_from)
+        self.ends = waits["opened"] + waits["length"]
+        counted = waits["counted"] & (self.ends > self.begins)
+        holes = counted & self.waits.columns.get("hole", False)
+        self.rows, self.holes = np.flatnonzero(counted & ~holes), int(holes.sum())
+        self.slots = Slots.of(events, waits.scale, self.begins[self.rows].min(), self.ends[self.rows].max())
+
+    def rate(self) -> Scan:
+        """Events by hour, weekday and stretch, and by each pair of those."""
+        rows, size = self.rows, len(self.slots.edges) - 1
+        stride = math.ceil((self.ends - self.begins)[rows].sum() / self.slots.grain / MAX_PIECES)
+        if stride > 1:
+            rows = rows[np.unique(self.waits["sequence"][rows], return_inverse=True)[1] % stride == 0]
+        observed = np.bincount(self.slots.of_times(self.ends[rows[self.waits.observed[rows]]]), minlength=size)
+        expected, by = self._by_slot(rows), self.slots.groupings(np.arange(size))
+        tests = [*combinations(by, 1), *combinations(by, 2)]
+        return Scan(np.stack([observed, expected, expected]), tests, len(rows) < len(self.rows))
+
+    def _by_slot(self, counted: np.ndarray) -> np.ndarray:
+        """The growth of Φ within each slot. A wait is cut into a piece for each slot that it passes through."""
+        edges, opened = self.slots.edges, self.waits["opened"]
+        expected = np.zeros(len(edges) - 1)
+        for own, histories in self.model.batches(self.waits, counted):
+            rows = counted[own]
+            first, last = self.slots.of_times(self.begins[rows]), self.slots.of_times(self.ends[rows])
+            pieces = last - first + 1
+            wait, starts = np.repeat(np.arange(len(rows)), pieces), pieces.cumsum() - pieces
+            slot = np.arange(len(wait)) + (first - starts)[wait]
+            # Each piece's end; then the beginning of each wait that was already open when the checked time began.
+            cut = np.flatnonzero(self.begins[rows] > opened[rows])
+            times = np.append(np.minimum(edges[slot + 1], self.ends[rows][wait]), self.begins[rows[cut]])
+            wait, reached = np.append(wait, cut), np.empty(len(times))
+            for part in np.array_split(np.arange(len(times)), math.ceil(len(times) / BATCH)):
+                busy = self.clocks.to_busy(rows[wait[part]], times[part] - opened[rows[wait[part]]])
+                reached[part] = self.distribution.cumulative(histories.take(wait[part]), busy)
+            reached = np.nan_to_num(reached, nan=1e30, posinf=1e30)
+            before = np.append(0, reached[: len(slot) - 1])
+            before[starts] = 0
+            before[starts[cut]] = reached[len(slot) :]
+            expected += np.bincount(slot, np.maximum(reached[: len(slot)] - before, 0), len(expected))
+        return expected
+
+    def marks(self, names: tuple[str, ...]) -> Scan | None:
+        """Each of the commonest marks: in all, and by the mark before, the wait, the hour, the weekday and the stretch.
+
+        Events with a mark that the model never saw are left out. None if there is nothing to test.
+        """
+        marks = self.waits["mark"]
+        known = self.rows[self.waits.observed[self.rows] & (marks[self.rows] < len(names))]
+        if len(names) < 2 or not len(known):
+            return None
+        rows = known[:: math.ceil(len(known) / MAX_MARKED)]
+        named = np.argsort(-self.model.mark_frequencies, kind="stable")[:NAMED_MARKS]
+        chances = np.empty((len(rows), len(named) + 1))
+        for own, histories in self.model.batches(self.waits, rows):
+            for column, mark in enumerate(named):
+                asked = np.full(histories.size, mark, np.int32)
+                chances[own, column] = np.exp(
+                    self.distribution.terms(histories, self.waits["gap"][rows[own]], asked)[2]
+                )
+        chances[:, -1] = 1 - chances[:, :-1].sum(axis=1)
+        labels = [repr(names[mark]) for mark in named] + ["any rarer mark"] * (len(names) > len(named))
+        chances = np.clip(chances[:, : len(labels)], 0, 1).ravel()
+
+        # A mark's cell; then those of a mark never seen, and of the lack of one (−1) before a first event.
+        cell = np.append(np.full(len(names), len(named)), [len(labels)] * 2)
+        cell[named] = np.arange(len(named))
+        event, column = np.divmod(np.arange(len(chances)), len(labels))
+        others = [
+            by_mark("mark before", cell[marks[rows - 1]], [*labels, "no known mark"], "after"),
+            by_wait(self.waits["length"][rows], self.events.unit),
+            *self.slots.groupings(self.slots.of_times(self.ends[rows])),
+        ]
+        mark = by_mark("mark", column, labels, "with")
+        tests = [[mark], *([mark, replace(other, cells=other.cells[event])] for other in others)]
+        counts = np.stack([cell[marks[rows]][event] == column, chances, chances * (1 - chances)])
+        return Scan(counts, tests, len(rows) < len(known))
