@@ -34,7 +34,7 @@ BUSY_RATE, BUSY_DAYS = 1_000_000, 3
 
 
 def scores(name: str, model: str, paths: int | None, python: Path | None, cache: Path) -> pd.DataFrame:
-    """A row for each forecaster and view of one record: the `ratio` of its loss to Chronos-2's, and the share `held`."""
+    """A row for each forecaster and view: the `ratio` of its loss to Chronos-2's, and the share `held`."""
     start_tensorflow()
     replay, rows = Replay.of(name), []
     peer = replay.chronos(python, cache)

@@ -109,7 +109,7 @@ class Replay:
         }
 
     def chronos(self, python: Path | None, cache: Path) -> Answers:
-        """Its answers are stored under a hash of the questions, so a changed record or origin is never answered stale."""
+        """Its answers are stored under a hash of the questions, so that none outlives its record or origin."""
         job = {"levels": LEVELS, "tasks": [self.task(now, v) for v in self.views.values() for now in self.origins]}
         stored = cache / f"chronos-2-{hashlib.sha256(json.dumps(job).encode()).hexdigest()[:20]}.json"
         if not stored.exists():

@@ -198,8 +198,7 @@ class PointProcess:
         """Test whether the events could have come from this model, and find where it fails. Prints as a verdict."""
         from tf_tpp.diagnostics.check import check  # scipy.stats is slow to import, and fitting does not need it
 
-        events = as_events(events)
-        return check(self, self._distribution, InterEventTimes.of(events, self._vocabulary), events)
+        return check(self, self._distribution, self._vocabulary, as_events(events))
 
     def simulate(self, n: int, *, sequences: int = 1, start: Any = None, seed: int | None = None) -> Events:
         """`n` new events in all, shared evenly among `sequences` that begin with no history.

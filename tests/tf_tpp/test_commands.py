@@ -1,6 +1,8 @@
 """Every `tf-tpp` command but `info`, as a user calls it."""
 
+import html
 import json
+import re
 import shlex
 import subprocess
 import sys
@@ -73,9 +75,21 @@ def test_forecast():
 
 
 def test_backtest():
-    result = answer("backtest calls.csv --sequence site --model poisson --horizon 1D --plot out.png")
+    result = answer("backtest calls.csv --sequence site --model poisson --horizon 1D --folds 5 --plot out.png")
     assert len(result["forecasts"]) == 10
     assert result["coverage"] >= 0.7
+
+
+def test_backtest_by_period():
+    line = "backtest calls.csv --model poisson --horizon 6h --every 2h --paths 100"
+    result = answer(f"{line} -o out.csv --plot out.png")
+    assert [(row["period"], row["forecasts"]) for row in result["by_period"]] == [(1, 30), (2, 30), (3, 30)]
+    table = pd.read_csv("out.csv")
+    assert table.period.isna().sum() == 30
+    assert table.dropna(subset="period")[["loss", "baseline_loss"]].mean().to_dict() == pytest.approx(
+        {name: result[name] for name in ("loss", "baseline_loss")}
+    )
+    assert run(f"{line} --folds 2").stdout.split()[:5] == ["period", "forecasts", "coverage", "loss", "baseline_loss"]
 
 
 def test_check_writes_a_page_in_which_names_stay_text():
@@ -86,6 +100,27 @@ def test_check_writes_a_page_in_which_names_stay_text():
     page = Path("page.html").read_text()
     assert "&lt;u&gt;.csv" in page
     assert not any(tag in page for tag in ("<u>", "<b>", "<i>"))
+
+
+def test_the_check_page_records_the_filters_and_its_commands_run_in_a_shell():
+    name, test = "-it's $(a) <b>.csv", "kind==<b>$x^$"
+    Path("calls.csv").rename(name)
+    answer(f"check m.keras {shlex.quote('./' + name)} --where {shlex.quote(test)} --after 2024-01-10 -o page.html")
+    page = Path("page.html").read_text()
+    assert "<b>" not in page
+    facts = {key: html.unescape(value) for key, value in re.findall("<th>(.*?)</th><td>(.*?)</td>", page)}
+    assert (facts["File"], facts["Of these, in the fit"]) == (name, "all")
+    recorded = shlex.split(facts["Filters and options"])
+    given = {"--sequence": "site", "--mark": "kind", "--where": test, "--after": "2024-01-10"}
+    assert dict(zip(recorded[::2], recorded[1::2], strict=True)) == given
+
+    script = html.unescape(re.findall("<pre>(.*?)</pre>", page, re.DOTALL)[-1]).replace("tf-tpp ", "show ")
+    shell = subprocess.run(["sh", "-c", f'show() {{ printf "%s\\t" "$@"; echo; }}\n{script}'], capture_output=True)
+    commands = [line.split("\t")[:-1] for line in shell.stdout.decode().splitlines()]
+    assert [words[0] for words in commands] == ["compare", "fit", "check", "backtest", "forecast"]
+    quicker = {"compare": "--models poisson", "backtest": "--folds 1"}
+    answers = [answer(f"{shlex.join(words)} {quicker.get(words[0], '')}") for words in commands]
+    assert (answers[1]["model"], answers[1]["marks"], answers[2]["fitted_share"]) == ("poisson", 1, 0)
 
 
 def test_compare():
@@ -134,6 +169,8 @@ def test_a_model_of_gaps_does_not_take_its_simulated_times_for_gaps():
         ("forecast m.keras calls.csv --horizon 1D --end 2024-01-05 --now 2024-01-08", "calls.csv: Observation ended"),
         ("predict m.keras calls.csv -o out.xlsx", "ends in .csv"),
         ("backtest calls.csv --horizon 15D", "shorter horizon"),
+        ("backtest calls.csv --horizon 1D --every 1M", "positive length of time"),
+        ("backtest calls.csv --horizon 1D --model poisson --steps 50", "no setting 'steps'"),
         ("compare calls.csv --validation calls.csv", "--test"),
         ("compare calls.csv --split sequence", "at least 2 sequences"),
         ("simulate hawkes3 -n 5 -o out.csv", "hawkes2"),

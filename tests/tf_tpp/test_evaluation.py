@@ -1,5 +1,7 @@
 """`check` and `compare`, on events whose true process is known."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -7,7 +9,9 @@ from scipy import signal
 import tf_tpp
 from original_port import generate_hawkes1
 from tf_tpp import Events, InputError, PointProcess
-from tf_tpp.evaluation.compare import paired_interval
+from tf_tpp.evaluation.compare import dominant_events, paired_interval
+
+CASES = Path(__file__).with_name("cases")
 
 
 def hawkes_events(seed, n=5000):
@@ -113,3 +117,26 @@ def test_a_chance_match_with_the_fitted_events_is_not_mentioned():
     check = PointProcess("poisson").fit(times[:3]).check(times)
     assert check.fitted_share == pytest.approx(2 / 999)
     assert "fitted on" not in check.verdict
+
+
+def test_compare_says_when_a_few_long_waits_make_it_unsure():
+    verdict = tf_tpp.compare(np.loadtxt(CASES / "one_long_gap.txt"), ["multiscale", "poisson"]).verdict
+    assert "a few long waits make the comparison unsure" in verdict
+    assert "as good" not in verdict
+
+
+def test_ordinary_differences_are_not_blamed_on_a_few_events():
+    rng = np.random.default_rng(0)
+    blamed = [dominant_events(rng.normal(0.05, 1, 100), rng.exponential(size=100)) for _ in range(200)]
+    assert not any(blamed)
+    assert dominant_events(np.append(np.zeros(99), 50), np.arange(100.0)[::-1]) == "a few events"
+
+
+def test_a_fit_whose_network_dies_stops_as_diverged():
+    with pytest.raises(InputError, match="diverged"):
+        PointProcess("nn", learning_rate=10).fit(np.loadtxt(CASES / "dead_nn.txt"))
+
+
+def test_a_fit_that_barely_moves_has_not_diverged():
+    model = PointProcess("nn", steps=25, learning_rate=1e-9).fit(times := hawkes_events(0, 100))
+    assert model.score(times).nll > PointProcess("poisson").fit(times).score(times).nll + 1

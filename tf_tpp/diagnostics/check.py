@@ -12,13 +12,13 @@ from tf_tpp.data.events import Events
 from tf_tpp.diagnostics.expected import Expectations
 from tf_tpp.diagnostics.scan import Misfit, Scan, chance_of_any
 from tf_tpp.errors import InputError
+from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Score, Summary
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from tf_tpp.inference.distribution import Distribution
-    from tf_tpp.models.inter_event_times import InterEventTimes
 
 MIN_EVENTS = 10
 LEVEL = 0.05  # how often all the tests together may fault a true model
@@ -31,8 +31,6 @@ CHANCE_MATCHES = 0.01  # times on a grid may equal those of the fit by chance, i
 class Fitted(Protocol):
     """What a check needs of a model."""
 
-    @property
-    def mark_names(self) -> tuple[str, ...]: ...
     def score(self, events: Any) -> Score: ...
     def intensity(self, events: Any, times: Any, sequence: int) -> np.ndarray: ...
     def fitted_share(self, events: Any) -> float: ...
@@ -191,7 +189,7 @@ def _on_scan(scan: Scan, misfits: list[Misfit], what: str, where: str) -> list[s
     return [f"Its {what} is wrong ({p}): {places[0]}", *(f"Apart from those, {place}" for place in places[1:])]
 
 
-def check(model: Fitted, distribution: "Distribution", waits: "InterEventTimes", events: Events) -> Check:
+def check(model: Fitted, distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> Check:
     score = model.score(events)
     if (n := score.events) < MIN_EVENTS:
         raise InputError(f"A check needs {MIN_EVENTS} or more events with a known wait before them; there are {n}.")
@@ -200,7 +198,7 @@ def check(model: Fitted, distribution: "Distribution", waits: "InterEventTimes",
     autocorrelation = np.array([ranks[lag:] @ ranks[:-lag] for lag in lags]) / (ranks @ ranks or 1)
     dependence_p = stats.chi2.sf(n * (n + 2) * np.sum(autocorrelation**2 / (n - lags)), len(lags))
     coverage = np.mean(np.abs(stats.expon.cdf(residuals) - 0.5) <= 0.45)
-    expectations = Expectations(distribution, waits, events)
+    expectations = Expectations(distribution, vocabulary, events)
     return Check(
         model,
         score,
@@ -211,6 +209,6 @@ def check(model: Fitted, distribution: "Distribution", waits: "InterEventTimes",
         float(coverage),
         model.fitted_share(events),
         expectations.rate(),
-        expectations.marks(model.mark_names),
+        expectations.marks(),
         expectations.holes,
     )

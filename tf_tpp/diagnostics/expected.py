@@ -6,14 +6,16 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy import special
 
 from tf_tpp.data.events import Events
 from tf_tpp.diagnostics.groupings import MAX_PIECES, Slots, by_mark, by_wait
 from tf_tpp.diagnostics.scan import Scan
+from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.vocabulary import Vocabulary
 
-if TYPE_CHECKING:  # these load TensorFlow
+if TYPE_CHECKING:  # it loads TensorFlow
     from tf_tpp.inference.distribution import Distribution
-    from tf_tpp.models.inter_event_times import InterEventTimes
 
 BATCH = 100_000  # pieces of waits whose histories are in memory at once
 NAMED_MARKS, MAX_MARKED = 8, 50_000  # each named mark costs a pass over the events, so rarer ones are pooled
@@ -22,8 +24,9 @@ NAMED_MARKS, MAX_MARKED = 8, 50_000  # each named mark costs a pass over the eve
 class Expectations:
     """A model beside some events. Waits that it takes for outages are left out, and counted in `holes`."""
 
-    def __init__(self, distribution: "Distribution", waits: "InterEventTimes", events: Events) -> None:
+    def __init__(self, distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> None:
         self.distribution, self.model, self.events = distribution, distribution.model, events
+        self.vocabulary, waits = vocabulary, InterEventTimes.of(events, vocabulary)
         self.waits, self.clocks = self.model.timed(waits)
         self.begins = np.maximum(waits["opened"], events.scored_from)
         self.ends = waits["opened"] + waits["length"]
@@ -67,38 +70,47 @@ class Expectations:
             expected += np.bincount(slot, np.maximum(reached[: len(slot)] - before, 0), len(expected))
         return expected
 
-    def marks(self, names: tuple[str, ...]) -> Scan | None:
+    def marks(self) -> Scan | None:
         """Each of the commonest marks: in all, and by the mark before, the wait, the hour, the weekday and the stretch.
 
-        Events with a mark that the model never saw are left out. None if there is nothing to test.
+        The chance of a new mark is only a rough one, and none is new in the fitted events. So events with new marks
+        count only if there are clearly more than twice as many as expected. None if there is nothing to test.
         """
-        marks = self.waits["mark"]
-        known = self.rows[self.waits.observed[self.rows] & (marks[self.rows] < len(names))]
-        if len(names) < 2 or not len(known):
+        marks, names, novelty = self.waits["mark"], self.vocabulary.mark_names, self.vocabulary.novelty
+        all_rows = self.rows[self.waits.observed[self.rows]]
+        new = marks[all_rows] == len(names)
+        if not (names and new.any() and special.gammainc(new.sum(), 2 * novelty * len(new)) < 0.001):
+            all_rows, novelty = all_rows[~new], 0
+        if len(names) + bool(novelty) < 2 or not len(all_rows):
             return None
-        rows = known[:: math.ceil(len(known) / MAX_MARKED)]
+        rows = all_rows[:: math.ceil(len(all_rows) / MAX_MARKED)]
         named = np.argsort(-self.model.mark_frequencies, kind="stable")[:NAMED_MARKS]
-        chances = np.empty((len(rows), len(named) + 1))
-        for own, histories in self.model.batches(self.waits, rows):
-            for column, mark in enumerate(named):
-                asked = np.full(histories.size, mark, np.int32)
-                chances[own, column] = np.exp(
-                    self.distribution.terms(histories, self.waits["gap"][rows[own]], asked)[2]
-                )
-        chances[:, -1] = 1 - chances[:, :-1].sum(axis=1)
-        labels = [repr(names[mark]) for mark in named] + ["any rarer mark"] * (len(names) > len(named))
-        chances = np.clip(chances[:, : len(labels)], 0, 1).ravel()
-
-        # A mark's cell; then those of a mark never seen, and of the lack of one (−1) before a first event.
-        cell = np.append(np.full(len(names), len(named)), [len(labels)] * 2)
+        chances = {repr(names[mark]): row for mark, row in zip(named, self._chances(rows, named), strict=True)}
+        if len(names) > len(named):
+            chances["any rarer mark"] = np.maximum(1 - sum(chances.values()), 0)
+        # Each mark's cell; then those of a new mark, and of the lack of one (−1) before a first event.
+        cell = np.append(np.full(len(names), len(named)), [len(chances)] * 2)
         cell[named] = np.arange(len(named))
-        event, column = np.divmod(np.arange(len(chances)), len(labels))
         others = [
-            by_mark("mark before", cell[marks[rows - 1]], [*labels, "no known mark"], "after"),
+            by_mark("mark before", cell[marks[rows - 1]], [*chances, "no known mark"], "after"),
             by_wait(self.waits["length"][rows], self.events.unit),
             *self.slots.groupings(self.slots.of_times(self.ends[rows])),
         ]
-        mark = by_mark("mark", column, labels, "with")
+        if novelty:
+            chances = {label: row * (1 - novelty) for label, row in chances.items()}
+            chances["a new mark"] = np.full(len(rows), novelty)
+        expected = np.concatenate(list(chances.values()))
+        column, event = np.divmod(np.arange(len(expected)), len(rows))
+        mark = by_mark("mark", column, list(chances), "with")
         tests = [[mark], *([mark, replace(other, cells=other.cells[event])] for other in others)]
-        counts = np.stack([cell[marks[rows]][event] == column, chances, chances * (1 - chances)])
-        return Scan(counts, tests, len(rows) < len(known))
+        counts = np.stack([cell[marks[rows]][event] == column, expected, expected * (1 - expected)])
+        return Scan(counts, tests, len(rows) < len(all_rows))
+
+    def _chances(self, rows: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """(marks, rows) that a wait, given when it ended, would end in each of these marks, among the known."""
+        logs = np.empty((len(marks), len(rows)))
+        for own, histories in self.model.batches(self.waits, rows):
+            for row, mark in zip(logs, marks, strict=True):
+                asked = np.full(histories.size, mark, np.int32)
+                row[own] = self.distribution.terms(histories, self.waits["gap"][rows[own]], asked)[2]
+        return np.exp(np.minimum(logs, 0))

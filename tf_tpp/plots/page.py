@@ -16,11 +16,11 @@ TEMPLATE = """<!doctype html>
 <title>{{ title }}</title>
 <style>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem; color: #222 }
-body, pre { overflow-wrap: anywhere }
+body { overflow-wrap: anywhere }
 figure { margin: 1rem 0 }
 figcaption, th { color: #666 }
 img { max-width: 100% }
-pre { background: #f4f4f4; padding: 0.8rem; white-space: pre-wrap }
+pre { background: #f4f4f4; padding: 0.8rem; overflow-x: auto }
 th { font-weight: normal; text-align: left; vertical-align: top; padding-right: 1.5rem; white-space: nowrap }
 </style>
 <h1>{{ title }}</h1>
@@ -44,7 +44,7 @@ th { font-weight: normal; text-align: left; vertical-align: top; padding-right: 
 
 @dataclass(frozen=True)
 class Section:
-    """A heading; then, each if it is given, a paragraph or several, a table of facts, a figure, and fixed-width text."""
+    """A heading; then, each if it is given, paragraphs, a table of facts, a figure, and fixed-width text."""
 
     heading: str
     text: str | Sequence[str] = ()
