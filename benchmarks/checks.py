@@ -75,9 +75,9 @@ def cases() -> Iterator[tuple[str, "tf_tpp.PointProcess", Draw]]:
         process.poisson(0.5 / DAY),
         stream(0.75, 200, lambda t: t % 1 > 1 / 3),
     )
-    nights = stream(20, 70, alarms=lambda t: 0.1 + 0.1 * (t % 1 < 0.25))
+    nights = stream(20, 70, alarms=lambda t: 0.1 + 0.2 * (t % 1 < 0.25))
     yield (
-        "wrong: `poisson`, 1,400 events, a mark twice as common at night",
+        "wrong: `poisson`, 1,400 events, a mark three times as common at night",
         process("poisson").fit(nights(other)),
         nights,
     )

@@ -93,7 +93,7 @@ class Scan:
         found = {}
         for test in self.tests:
             sums = self._sums(test, True)
-            found[_name(test)] = chance_of_any(float(_p(*sums).min()), max(np.count_nonzero(sums[1]), 1))
+            found[_name(test)] = chance_of_any(float(_p(*sums).min()), int(np.sum(sums[1] > 0)) or 1)
         return found
 
     @property
@@ -114,7 +114,8 @@ class Scan:
 
     def misfits(self, level: float) -> list[Misfit]:
         """The worst place; then the worst of what is left without it, for as long as that fails at this `level`."""
-        scan, found = self, []
+        found: list[Misfit] = []
+        scan = self
         while len(found) < MAX_MISFITS and scan.p < level:
             _, misfit, inside = max(map(scan._worst, self.tests), key=lambda candidate: candidate[0])
             found.append(misfit)
@@ -141,12 +142,18 @@ def _name(test: Sequence[Grouping]) -> str:
     return " and ".join(grouping.name for grouping in test)
 
 
+def _tails(count: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Poisson's chance of more than a count, and of less, each with half that of the count itself."""
+    mean = mean + 1e-30
+    return tuple(
+        (tail(count + 1e-30, mean) + tail(count + 1, mean)) / 2 for tail in (special.gammainc, special.gammaincc)
+    )
+
+
 def _p(observed: np.ndarray, expected: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """Two-sided. By time rescaling, a count of events is as Poisson about its expectation.
 
     A count of marks varies less, the surer the model is; a Poisson tail of the same variance bounds it (Bennett).
     """
-    over = special.gammainc(observed + 1e-30, expected + 1e-30)
-    poisson = np.where(observed > expected, over, special.gammaincc(observed + 1, expected))
-    sure = special.gammainc(variance + np.abs(observed - expected) + 1e-30, variance + 1e-30)
-    return np.minimum(2 * np.minimum(poisson, np.where(variance < expected, sure, 1)), 1)
+    sure = np.where(variance < expected, _tails(variance + np.abs(observed - expected), variance)[0], 1)
+    return np.minimum(2 * np.min([*_tails(observed, expected), sure], axis=0), 1)
