@@ -97,3 +97,10 @@ def test_default_origins_begin_where_there_is_enough_to_fit_on():
     assert 10 < np.sum(times <= result.table.start[0]) < 20
     with pytest.raises(InputError, match="Too few events"):
         tf_tpp.backtest(times, 5, model="hawkes", folds=8)
+
+
+def test_many_sequences_with_clocks_of_their_own_need_one_fold():
+    gaps = np.random.default_rng(0).exponential(size=(300, 12))
+    result = tf_tpp.backtest(list(gaps.cumsum(axis=1) - gaps[:, :1]), 3, model="poisson", paths=50)
+    assert set(result.table.fold) == {1}
+    assert "the model is better" in result.verdict

@@ -121,4 +121,5 @@ def backtest(
         raise InputError("No sequence was observed both before and throughout a horizon. Choose a shorter horizon.")
     by_period = pd.concat(periods, ignore_index=True) if periods else None
     season = {WEEK: "weeks", DAY: "days"}.get(outcomes.season, "horizons") if events.dated else "horizons"
-    return Backtest(pd.concat(totals, ignore_index=True), caveat, by_period, length / step, season)
+    table = pd.concat(totals, ignore_index=True)
+    return Backtest(table, caveat, by_period, length / step, season, events.shared_clock)

@@ -27,6 +27,7 @@ class Backtest:
         periods: with `every`, the same columns with a row per fold, sequence and period.
         overlap: how many of the horizons cover each moment; 1 if they lie end to end.
         season: what the baseline averages over: "weeks", "days" or "horizons".
+        shared_clock: False if each sequence has a clock of its own, and so meets no events in common with the others.
     """
 
     table: pd.DataFrame
@@ -34,6 +35,7 @@ class Backtest:
     periods: pd.DataFrame | None = None
     overlap: float = 1.0
     season: str = "horizons"
+    shared_clock: bool = True
 
     @property
     def coverage(self) -> float:
@@ -78,9 +80,10 @@ class Backtest:
         return 1 + (self.table.fold.nunique() - 1) / self.overlap
 
     def _mean(self, values: pd.Series) -> Interval:
-        """Of a column of the finest table. Rows of one fold err together, as do folds that overlap."""
-        by_fold = values.groupby(self._finest.fold).mean().to_numpy()
-        blocks = [block.mean() for block in np.array_split(by_fold, max(int(len(by_fold) / self.overlap), 1))]
+        """Of a column of the finest table. On one clock, rows of a fold err together, as do folds that overlap."""
+        blocks = values.groupby(self._finest["fold" if self.shared_clock else "sequence"]).mean().to_numpy()
+        if self.shared_clock:
+            blocks = [part.mean() for part in np.array_split(blocks, max(int(len(blocks) / self.overlap), 1))]
         return Interval(float(values.mean()), t_interval(blocks).half_width, len(blocks))
 
     def _on_horizons(self) -> str:
