@@ -64,6 +64,12 @@ def _zoned_dates(column: "pd.Series") -> "pd.Series":
     return wall.astype(str).str.replace(r"^(.{10})$", r"\1 00:00:00", regex=True) + offsets.map(names).astype(str)
 
 
+def check_page_output(output: Path | None, *inputs: Path) -> None:
+    check_output(output, *inputs)
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The output is a page, so its name must end in .html. Use -o {output.with_suffix('.html')}.")
+
+
 def input_name(path: str | os.PathLike[str]) -> str:
     return "standard input" if str(path) == "-" else str(path)
 

@@ -29,6 +29,7 @@ from tf_tpp.results import LEVELS, Paths, Prediction, Score, Summary
 
 if TYPE_CHECKING:
     from tf_tpp.diagnostics.check import Check
+    from tf_tpp.evaluation.explain import Explanation
 
 
 class PointProcess:
@@ -129,7 +130,7 @@ class PointProcess:
         self.reading, self._vocabulary = dict(events.reading), vocabulary
         self._fingerprint = fingerprint.fingerprint(events)
         self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}
-        if model.clock.outages and (holes := list_holes(events.times, model.clock.outages.longer_than, events.scale)):
+        if model.clock.outages and (holes := list_holes(events, model.clock.outages.longer_than)):
             self._facts["outages"] = [f"{hole['from']} to {hole['to']}" for hole in holes]
         self._facts["seconds"] = time.perf_counter() - began
         return self._holding(model)
@@ -205,6 +206,12 @@ class PointProcess:
         from tf_tpp.diagnostics.check import check  # scipy.stats is slow to import, and fitting does not need it
 
         return check(self, self._distribution, self._vocabulary, as_events(events))
+
+    def explain(self, events: Any) -> "Explanation":
+        """What the model has learned, shown on these events. It prints as sentences, and `save` writes a page."""
+        from tf_tpp.evaluation.explain import Explanation  # matplotlib is slow to import
+
+        return Explanation(self._distribution, self._vocabulary, as_events(events))
 
     def simulate(self, n: int, *, sequences: int = 1, start: Any = None, seed: int | None = None) -> Events:
         """`n` new events in all, shared evenly among `sequences` that begin with no history.

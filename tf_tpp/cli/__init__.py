@@ -7,6 +7,7 @@ import click
 from tf_tpp.cli.backtest import backtest
 from tf_tpp.cli.check import check
 from tf_tpp.cli.compare import compare
+from tf_tpp.cli.explain import explain
 from tf_tpp.cli.fit import fit
 from tf_tpp.cli.forecast import forecast
 from tf_tpp.cli.info import info
@@ -44,5 +45,5 @@ def main() -> None:
     """Model the times of events: from a file of timestamps to a checked forecast."""
 
 
-for command in (info, compare, fit, check, backtest, forecast, predict, score, simulate):
+for command in (info, compare, fit, explain, check, backtest, forecast, predict, score, simulate):
     main.add_command(command)

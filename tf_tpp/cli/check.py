@@ -10,7 +10,7 @@ import click
 from tf_tpp.cli.inputs import about, load_and_read
 from tf_tpp.cli.options import OUTPUT, after_option, json_option, model_and_file, reading_options, seed_option
 from tf_tpp.cli.output import print_json
-from tf_tpp.files import check_output, write_text
+from tf_tpp.files import check_page_output, write_text
 
 FACTS = ("ks_p", "ks_distance", "dependence_p", "autocorrelation", "coverage", "fitted_share", "rejected", "verdict")
 COUNT_FACTS = ("rate_p", "marks_p", "level")
@@ -25,9 +25,7 @@ COUNT_FACTS = ("rate_p", "marks_p", "level")
 @reading_options
 def check(model_file: Path, file: Path, output: Path | None, as_json: bool, **how: Any) -> None:
     """Test whether the events of FILE could have come from MODEL, and name where it fails."""
-    check_output(output, model_file, file)
-    if output and output.suffix.lower() not in (".html", ".htm"):
-        raise click.BadParameter("the report is a page, so its name must end in .html.", param_hint="-o")
+    check_page_output(output, model_file, file)
     model, events = load_and_read(model_file, file, **how)
     with about(file):
         result = model.check(events)

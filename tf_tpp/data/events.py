@@ -8,8 +8,8 @@ import pandas as pd
 
 from tf_tpp.data import inputs, ticks
 from tf_tpp.data.columns import Columns
-from tf_tpp.data.holes import placeholder_problem
 from tf_tpp.data.limits import check_marks
+from tf_tpp.data.placeholders import placeholder_problem
 from tf_tpp.data.timescale import DAY, Timescale
 from tf_tpp.errors import InputError
 

@@ -1,11 +1,11 @@
-"""Stretches of a record that say nothing of its events: outages, and the years up to a placeholder date."""
+"""Holes in a record: quiet so long and so sudden that the recording must have been off."""
 
 from typing import Any
 
 import numpy as np
 
-from tf_tpp.data.timescale import DAY, WEEK, YEAR, Timescale
-from tf_tpp.errors import option
+from tf_tpp.data.events import Events
+from tf_tpp.data.timescale import DAY, WEEK
 
 MAX_HOLES, TAIL, NEIGHBOURS = 5, 20, 20  # gaps
 MIN_GAPS = 50
@@ -41,12 +41,19 @@ def are_holes(gaps: np.ndarray, longest: float) -> np.ndarray:
     return holes
 
 
-def list_holes(times: np.ndarray, longest: float, scale: Timescale) -> list[dict[str, Any]]:
-    """The latest holes in sorted times."""
+def list_holes(events: Events, longest: float | None = None, count: int | None = None) -> list[dict[str, Any]]:
+    """The latest holes among the first `count` events of all sequences together. They may set their own `longest`."""
+    times = np.sort(events.times[:count], kind="stable")
     gaps = np.diff(times)
+    found = np.flatnonzero(are_holes(gaps, longest or longest_quiet(times, events.dated)))[-MAX_HOLES:]
+    stamps = np.sort(events.recorded[:count], kind="stable") if len(found) else times
     return [
-        {"from": scale.from_times(times[i]), "to": scale.from_times(times[i + 1]), "length": gaps[i]}
-        for i in np.flatnonzero(are_holes(gaps, longest))[-MAX_HOLES:]
+        {
+            "from": events.from_time(stamps[i]),
+            "to": events.from_time(stamps[i + 1]),
+            "length": stamps[i + 1] - stamps[i],
+        }
+        for i in found
     ]
 
 
@@ -56,26 +63,3 @@ def hole_notes(holes: list[dict[str, Any]]) -> list[str]:
         "which says nothing of the rate."
         for hole in holes
     ]
-
-
-def placeholder_problem(times: np.ndarray, scale: Timescale, starts: np.ndarray, ends: np.ndarray) -> str | None:
-    """What to tell the owner of a few dates that lie years from all the rest, on a side that no window bounds."""
-    if scale.origin is None or len(times) < NEIGHBOURS or np.ptp(times) < YEAR:
-        return None
-    counts = np.bincount(days := ((times - times.min()) // DAY).astype(np.intp))
-    seen = np.flatnonzero(counts)
-    for sign, bounds, side, name in ((1, starts, "before", "start"), (-1, ends, "after", "end")):
-        ordered, passed = sign * seen[::sign], np.cumsum(counts[seen[::sign]])
-        rest = ordered[np.searchsorted(passed, 0.9 * len(times))] - ordered[1:]
-        few = (passed[:-1] < len(times) / 2) & ((np.arange(len(rest)) < 5) | (passed[:-1] < len(times) / 100))
-        far = np.flatnonzero(few & (np.diff(ordered) > np.maximum(1.5 * rest, YEAR / DAY)))
-        if len(far) and len(rest) - far[-1] >= 10 and np.isnan(bounds).all():
-            odd = sign * days <= ordered[far[-1]]
-            example, edge = (scale.from_times(sign * (sign * times[own]).min()) for own in (odd, ~odd))
-            way_on = (edge + np.timedelta64(int(sign < 0), "D")).date()
-            return (
-                f"{odd.sum():,} of the {len(times):,} events are dated years {side} all the rest, such as "
-                f"{example.date()}, as placeholders for an unknown date are. Leave them out with {option(name)}, such "
-                f"as {way_on}. If they are real, give a {option(name)} that takes them in."
-            )
-    return None

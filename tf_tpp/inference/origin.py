@@ -68,7 +68,7 @@ class ForecastOrigin:
         elapsed, spent = waits["length"][lasts], waits["gap"][lasts]
         holes = []
         if model.clock.outages and len(first) == 1:
-            holes = list_holes(events.times[: stop[0]], model.clock.outages.longer_than, events.scale)
+            holes = list_holes(events, model.clock.outages.longer_than, stop[0])
         return cls(moment, elapsed, spent, Columns.join(histories), np.hstack(states), unborn, waits, clocks, holes)
 
     def quantiles(self, distribution: Distribution, levels: Any) -> np.ndarray:

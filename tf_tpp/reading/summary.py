@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from tf_tpp.data.events import Events
-from tf_tpp.data.holes import hole_notes, list_holes, longest_quiet
+from tf_tpp.data.holes import hole_notes, list_holes
 from tf_tpp.reading.table import listing, show
 
 
 def describe(events: Events) -> dict[str, Any]:
     """Facts about events that were read from a file."""
     times = np.sort(events.recorded)
-    holes = list_holes(times, longest_quiet(times, events.dated), events.scale)
+    holes = list_holes(events)
     notices = [events.placeholders] if events.placeholders else hole_notes(holes)
     return {
         "events": len(events),

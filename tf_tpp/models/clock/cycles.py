@@ -39,6 +39,8 @@ class Cycle(Factor):
         return self.anchor + width * ((first - self.anchor) // width + np.arange(1, count))
 
     def speeds(self, knots: np.ndarray) -> np.ndarray:
-        middles, width = (knots[1:] + knots[:-1]) / 2, self.period / self.cells
-        speeds = self.profile[((middles - self.anchor) // width % self.cells).astype(np.intp)]
-        return np.where(np.diff(knots) > 2 * width, 1, speeds)  # past its own knots
+        beyond = np.diff(knots) > 2 * self.period / self.cells  # its own knots
+        return np.where(beyond, 1, self.at((knots[1:] + knots[:-1]) / 2))
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        return self.profile[((times - self.anchor) // (self.period / self.cells) % self.cells).astype(np.intp)]

@@ -47,6 +47,11 @@ class Rhythm(Part):
     def weekly(self) -> bool:
         return bool(self) and bool(np.ptp(self._speeds.reshape(7, -1), axis=0).any())
 
+    @property
+    def day_speeds(self) -> np.ndarray:
+        """(7,) the mean speed on each weekday."""
+        return self._speeds.reshape(7, -1).mean(axis=1) if self else np.ones(7)
+
     def speed(self, clock: np.ndarray) -> np.ndarray:
         return self._speeds[_slot(clock - self.shift)] if self else np.ones(len(clock))
 

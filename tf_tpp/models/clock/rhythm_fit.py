@@ -84,8 +84,7 @@ def _shapes(counts: np.ndarray, exposure: np.ndarray, weekday: np.ndarray) -> np
     left_out = shapes[days % FOLDS, weekday]
     mean = ((exposure * left_out).sum(axis=1) + 1e-12) / (exposure.sum(axis=1) + 1e-12)
     gains = (weights * (counts * np.log(left_out / mean[:, None])).sum(axis=1))[totals > 0]
-    # A gain on left-out days is below 0 in noise, so a mild test keeps its promise.
-    needed = stats.t.isf(5 * CHANCE, len(gains) - 1) * gains.std(ddof=1) * np.sqrt(len(gains))
+    needed = stats.t.isf(CHANCE, len(gains) - 1) * gains.std(ddof=1) * np.sqrt(len(gains))
     return shapes[-1] if gains.sum() > max(needed, 3) else flat
 
 

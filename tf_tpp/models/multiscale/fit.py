@@ -25,6 +25,7 @@ MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still 
 TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
 MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
 MAX_WARY, WARY_ERRORS = 30_000, 14.0  # see `Design.wary`
+STRONG_RHYTHM = 0.2  # catalogues that hear more earthquakes at night reach 0.13; bikes and shops pass 0.8
 
 
 @dataclass(frozen=True)
@@ -133,10 +134,12 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     """The clock that was found and, if it has a level, a rival that leaves all that fades to the history.
 
     Aftershocks are followed better by the history, and rainy days by the level. The history cannot follow a step that
-    holds more events than it remembers. The default comes first: the level where its steps are days, as shocks' are.
+    holds more events than it remembers. Events that keep to a calendar have odd days, whose counts the level forecasts
+    better even where the history wins on the next event. The default comes first: the level, if its steps are days.
     """
     clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
-    if not (level := clock.level) or level.rate * level.width > LONGEST_SPAN / 2:
+    keeps_calendar = clock.rhythm and np.std(clock.rhythm.speeds) > STRONG_RHYTHM
+    if not (level := clock.level) or keeps_calendar or level.rate * level.width > LONGEST_SPAN / 2:
         return [clock]
     rival = replace(clock, level=replace(level, shocks=False) if lasts(level, clock.record(fit.waits)) else None)
     return [clock, rival] if level.anchor is None else [rival, clock]
