@@ -13,11 +13,12 @@ import pandas as pd
 
 import tf_tpp
 from benchmarks.peers.process import theirs
+from tf_tpp.data.timescale import DAY, WEEK
 from tf_tpp.evaluation.baseline import QUANTILES, seasonal_quantiles
 from tf_tpp.files import write_text
 from tf_tpp.results import LEVELS
 
-HOUR, DAY, WEEK = 3600, 86_400, 7 * 86_400
+HOUR = 3600
 ORIGINS, FIT_EVERY = 28, 7
 CONTEXT = 2048  # past periods that Chronos-2 is shown
 

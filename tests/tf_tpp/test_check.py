@@ -89,6 +89,20 @@ def test_it_finds_marks_that_follow_one_another_and_marks_that_are_new():
     assert (misfit.where, misfit.observed) == ("with a new mark", np.sum(marks[1:] == "lost"))
 
 
+def test_of_hundreds_of_marks_the_commonest_are_named():
+    times, rng = poisson_days(1, 1200), np.random.default_rng(1)
+    events = Events(times, marks=np.where(rng.random(len(times)) < 0.2, -1, rng.integers(0, 400, len(times))))
+    by_mark = PointProcess(steps=25).fit(events).check(events).marks.tables()[0]
+    assert [label for (label,) in by_mark.index[[0, -1]]] == ["'-1'", "any rarer mark"]
+    assert by_mark.expected.sum() == pytest.approx(len(times) - 1)
+
+
+def test_an_outage_is_not_held_against_a_model_that_knows_it_for_one():
+    days = poisson_days(50, 120)
+    check = checked(Events(dates(days[np.abs(days - 60) > 15])))
+    assert (check.holes, check.misfits) == (1, [])
+
+
 def test_over_all_tests_a_true_model_passes_about_nineteen_times_in_twenty():
     def events(days, seed):
         stamps = dates(poisson_days(15, days, seed))

@@ -103,7 +103,7 @@ def test_check_writes_a_page_in_which_names_stay_text():
 
 
 def test_the_check_page_records_the_filters_and_its_commands_run_in_a_shell():
-    name, test = "-it's $(a) <b>.csv", "kind==<b>$x^$"
+    name, test = "-it's $(a) <b>.csv", "kind=='<b>$x^$'"
     Path("calls.csv").rename(name)
     answer(f"check m.keras {shlex.quote('./' + name)} --where {shlex.quote(test)} --after 2024-01-10 -o page.html")
     page = Path("page.html").read_text()

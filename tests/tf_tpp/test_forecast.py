@@ -130,7 +130,7 @@ def test_the_event_that_ends_a_record_does_not_swell_the_last_horizon():
 
 def test_a_backtest_of_dates_without_a_time_of_day_replays_whole_days():
     table = tf_tpp.backtest(pd.date_range("2024-01-01", periods=30).repeat(6), "2D", model="poisson", folds=2).table
-    assert list(table.start) == [pd.Timestamp("2024-01-26"), pd.Timestamp("2024-01-28")]
+    assert list(table.start) == [pd.Timestamp("2024-01-27"), pd.Timestamp("2024-01-29")]
     assert list(table.actual) == [12, 12]
 
 

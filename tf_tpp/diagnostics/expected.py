@@ -84,7 +84,7 @@ class Expectations:
         if len(names) + bool(novelty) < 2 or not len(all_rows):
             return None
         rows = all_rows[:: math.ceil(len(all_rows) / MAX_MARKED)]
-        named = np.argsort(-self.model.mark_frequencies, kind="stable")[:NAMED_MARKS]
+        named = np.argsort(np.negative(self.model.settings.data["mark_counts"]), kind="stable")[:NAMED_MARKS]
         chances = {repr(names[mark]): row for mark, row in zip(named, self._chances(rows, named), strict=True)}
         if len(names) > len(named):
             chances["any rarer mark"] = np.maximum(1 - sum(chances.values()), 0)

@@ -6,10 +6,10 @@ import numpy as np
 
 from tf_tpp.data.durations import SECONDS, spell_duration
 from tf_tpp.data.events import Events
-from tf_tpp.data.timescale import Timescale
+from tf_tpp.data.timescale import DAY, Timescale
 from tf_tpp.diagnostics.scan import Grouping
 
-HOUR, DAY = SECONDS["hour"], SECONDS["day"]
+HOUR = SECONDS["hour"]
 STRETCHES = 16
 MAX_PIECES = 2_000_000  # hours or days, over all sequences, in which the model's expected count is worked out
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

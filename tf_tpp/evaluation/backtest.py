@@ -10,10 +10,11 @@ import pandas as pd
 from tf_tpp.data.durations import to_duration
 from tf_tpp.data.events import Events
 from tf_tpp.data.limits import MAX_FOLDS
+from tf_tpp.data.timescale import DAY, WEEK
 from tf_tpp.errors import InputError
 from tf_tpp.evaluation.backtest_result import Backtest
 from tf_tpp.evaluation.baseline import QUANTILES, choose_season, pinball_loss, seasonal_quantiles
-from tf_tpp.evaluation.origins import DAY, WEEK, Record, plan_folds
+from tf_tpp.evaluation.origins import Record, plan_folds
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.models.options import require_count
 from tf_tpp.point_process import PointProcess, as_events
@@ -21,6 +22,7 @@ from tf_tpp.progress import progress_bar
 from tf_tpp.results import lost_mass_notes
 
 DEFAULT_FITS = 5
+SEASON_NAMES: dict[float, str] = {WEEK: "weeks", DAY: "days"}
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,6 @@ def backtest(
     if not totals:
         raise InputError("No sequence was observed both before and throughout a horizon. Choose a shorter horizon.")
     by_period = pd.concat(periods, ignore_index=True) if periods else None
-    season = {WEEK: "weeks", DAY: "days"}.get(outcomes.season, "horizons") if events.dated else "horizons"
+    season = SEASON_NAMES.get(outcomes.season, "horizons") if events.dated else "horizons"
     table = pd.concat(totals, ignore_index=True)
     return Backtest(table, caveat, by_period, length / step, season, events.shared_clock)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import stats
 
-from tf_tpp.data.durations import SECONDS
+from tf_tpp.data.timescale import DAY, WEEK
 from tf_tpp.results import LEVELS
 
 SEASONS = 8  # how many past ones the baseline averages
@@ -21,7 +21,7 @@ def pinball_loss(actual: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
 
 def choose_season(horizon: float, history: float, dated: bool) -> float:
     """A week or a day, if two of them lie far enough back to stand for the whole horizon; else the horizon itself."""
-    cycles = (SECONDS["week"], SECONDS["day"]) if dated else ()
+    cycles = (WEEK, DAY) if dated else ()
     return next((cycle for cycle in cycles if (np.ceil(horizon / cycle) + 1) * cycle <= history), horizon)
 
 

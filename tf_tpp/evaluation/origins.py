@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tf_tpp.data.durations import SECONDS, spell_duration
+from tf_tpp.data.durations import spell_duration
 from tf_tpp.data.events import Events
 from tf_tpp.data.limits import MAX_FOLDS, MAX_FORECAST_ROWS
+from tf_tpp.data.timescale import DAY, WEEK
 from tf_tpp.errors import InputError, option
 
 DEFAULT_FOLDS = 30  # intervals that hold 60% are then told from 90% 98 times in 100; with five folds, 32 times
-DAY, WEEK = SECONDS["day"], SECONDS["week"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Record:
         filled = np.diff(events.offsets) > 0
         firsts, lasts = np.full((2, len(filled)), np.nan)
         firsts[filled] = events.recorded[events.offsets[:-1][filled]]
-        lasts[filled] = events.recorded[events.offsets[1:][filled] - 1]
+        lasts[filled] = events.end_of_stamp(events.recorded[events.offsets[1:][filled] - 1])
         if events.shared_clock:
             lasts[:] = np.nanmax(lasts)
         begins, ends = np.fmin(events.starts, firsts), np.where(np.isnan(events.ends), lasts, events.ends)

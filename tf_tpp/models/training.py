@@ -123,7 +123,7 @@ class Trainer:
         if not all(np.isfinite(weight).all() for weight in weights):
             return True
         poisson = len(marks) * (1 + np.log(rows["tau"].sum(dtype=np.float64) / max(len(marks), 1)))
-        poisson -= np.log(self.model.mark_frequencies[marks[marks < self.model.mark_count]]).sum()
+        poisson -= np.log(np.bincount(marks)[marks] / len(marks)).sum()
         if recent_loss < poisson / rows.size + RUINOUS_LOSS:
             return False
         loss = self.losses(rows).mean()  # that of a few batches may be one long wait's
