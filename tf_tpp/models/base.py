@@ -101,9 +101,12 @@ class Model(keras.layers.Layer):
         """The parameters that a person can read, in the events' unit."""
         return {}
 
-    def timed(self, waits: InterEventTimes) -> tuple[InterEventTimes, WaitClocks]:
-        """The waits with the columns that the history reads, and the clock as each of them sees it."""
-        return timed(waits, self.clock, self.history.reads_clock)
+    def timed(self, waits: InterEventTimes, clocks: WaitClocks | None = None) -> tuple[InterEventTimes, WaitClocks]:
+        """The waits with the columns that the history reads, and the clock as each sees it, unless that is given."""
+        clocks = clocks or self.clock.over(waits)
+        if self.history.reads_clock:
+            waits = waits.plus(clock=waits.scale.clock(np.nan_to_num(waits["opened"])))
+        return self.clock.measured(waits, clocks), clocks
 
     def walk(self, waits: InterEventTimes) -> Iterator[tuple[int, Columns, np.ndarray]]:
         """For each chunk of `timed` waits: its first row, its histories, and the states of sequences that end in it."""
@@ -142,14 +145,6 @@ class Plain:
     """A wrapper that keeps Keras from tracking every entry of a layer's plain data."""
 
     data: dict[str, Any]
-
-
-def timed(waits: InterEventTimes, clock: Clock, wall: bool) -> tuple[InterEventTimes, WaitClocks]:
-    clocks = clock.over(waits)
-    more = {"clock": waits.scale.clock(np.nan_to_num(waits["opened"]))} if wall else {}
-    if clock.outages:
-        more["hole"] = clock.holes(waits)
-    return waits.plus(gap=clocks.to_busy(slice(None), waits["length"]), **more), clocks
 
 
 def basics(waits: InterEventTimes, mark_count: int) -> dict[str, Any]:

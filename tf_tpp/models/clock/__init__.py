@@ -113,6 +113,10 @@ class Clock:
         filtered = self.level.filtered(record)
         return WaitClocks(record.timeline, record.opened, self.level.outlook(record, filtered), filtered)
 
+    def measured(self, waits: InterEventTimes, clocks: WaitClocks) -> InterEventTimes:
+        """With the `gap` of each in busy time, and whether it is a `hole`."""
+        return waits.plus(gap=clocks.to_busy(slice(None), waits["length"]), hole=self.holes(waits))
+
     def _known_over(self, waits: InterEventTimes) -> WaitClocks:
         known = waits["opened"][~np.isnan(waits["opened"])]
         first = known.min() if len(known) else 0.0

@@ -1,5 +1,7 @@
 """Finding whether a record has a level, and how it moves."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,7 @@ from scipy import optimize, special
 
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock.level import Grid, Level
-from tf_tpp.models.clock.level_filter import SLOW, LevelFilter, Steps
+from tf_tpp.models.clock.level_filter import SLOW, Belief, LevelFilter, Posterior, Steps
 from tf_tpp.models.clock.record import Record
 
 # Each is sought between two bounds, on a log scale. Sizes are standard deviations of the log rate, per step.
@@ -32,16 +34,19 @@ RANGES = {
     "odd_faded": (0.02, 0.5, 0.0),  # and back toward the usual chances
 }
 ROUNDS, PROBE, DRAWN, KEPT = 6, 0.25, 64, 16
-SEARCHED_STEPS = 500  # the latest
-DAILY_FROM = 10 * DAY, 2.0  # a span, and events a day
-MIN_STEPS, STEPS, STEP_EVENTS = 10, 300, 15
+SEARCHED_STEPS = 400  # the latest
+MIN_STEPS, STEPS = 10, 300
+STEP_EVENTS, DAILY_EVENTS = 15, 2  # the least that a step holds on average, unless it is a day; and then
 EVIDENCE = 4.0  # nats
 
 
 def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level | None:
     """The level of a record of one sequence; None if its counts vary no more than their bursts explain."""
     begin, end, events = record.begins[0], record.ends[0], record.events[-1]
-    daily = dated and end - begin >= DAILY_FROM[0] and events / (end - begin) >= DAILY_FROM[1] / DAY
+    days = (end - begin) / DAY
+    # Filtering costs by the step, so a long and sparse record gets days only if they mean something to its events.
+    worth_days = days <= SEARCHED_STEPS or events >= STEP_EVENTS * days or record.timeline.rhythm.strong
+    daily = dated and days >= MIN_STEPS and events >= DAILY_EVENTS * days and worth_days
     if not daily and events < MIN_STEPS * STEP_EVENTS:
         return None
     width, parts = (DAY, 24) if daily else ((end - begin) / min(events / STEP_EVENTS, STEPS), 8)
@@ -51,19 +56,26 @@ def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level |
     counts, watched = (values.reshape(-1, parts) for values in record.between(edges))
     rate = float(events / (record.watched[-1] + record.gaps[-1]))
     level = Level(width, grid.anchor, parts, rate, *_dispersions(counts, watched), dynamics={})
-    steps = level.steps(record)[0]
-    if not _varies(steps):
+    if not _varies(level.steps(record)[0]):
         return None
-    latest = [part[-SEARCHED_STEPS:] for part in steps[:-1]]
-    steps = Steps._make([*latest, np.array([0, len(latest[0])])])
+    steps = _latest(level, record)
     level = replace(level, dynamics=_search(steps, daily, rng))
-    filtered = level.filtered(record)
+    [(*_, belief, _)] = deque(_run(level.filter, steps), maxlen=1)
     return replace(
         level,
         until=float(end + record.timeline.epoch),
-        latest=level.lasting(filtered.state[-1]).tolist(),
-        latest_variance=float(filtered.last[0].covariance[..., SLOW, SLOW].mean()),
+        latest=level.lasting(belief.mean[0].mean(axis=0)).tolist(),
+        latest_variance=float(belief.covariance[..., SLOW, SLOW].mean()),
     )
+
+
+def _latest(level: Level, record: Record) -> Steps:
+    parts = [part[-SEARCHED_STEPS:] for part in level.steps(record)[0][:-1]]
+    return Steps._make([*parts, np.array([0, len(parts[0])])])
+
+
+def _run(own: LevelFilter, steps: Steps) -> Iterator[tuple[np.ndarray, np.ndarray, Belief, Posterior]]:
+    return own.run(steps, own.start(np.zeros((1, own.noise.shape[1])), np.ones(1)))
 
 
 def _dispersions(counts: np.ndarray, watched: np.ndarray) -> tuple[float, float, float]:
@@ -106,9 +118,7 @@ def _varies(steps: Steps) -> bool:
 
 def _log_likelihoods(dynamics: dict[str, np.ndarray], steps: Steps, daily: bool) -> np.ndarray:
     """(steps, candidates)"""
-    own = LevelFilter(dynamics, daily)
-    start = own.start(np.zeros((1, own.noise.shape[1])), np.ones(1))
-    return np.array([seen.log_likelihood[0] for *_, seen in own.run(steps, start)])
+    return np.array([seen.log_likelihood[0] for *_, seen in _run(LevelFilter(dynamics, daily), steps)])
 
 
 def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, list[float]]:
@@ -140,6 +150,6 @@ def lasts(level: Level, record: Record) -> bool:
     """Whether the counts show a movement that lasts, beyond what fades."""
     still = {name: np.full(KEPT, RANGES[name][0]) for name in ("slow", "trend", "weekday", "weekend")}
     both = {name: np.append(values, still.get(name, values)) for name, values in level.dynamics.items()}
-    totals = _log_likelihoods(both, level.steps(record)[0], level.anchor is None).sum(axis=0)
+    totals = _log_likelihoods(both, _latest(level, record), level.anchor is None).sum(axis=0)
     with_it, without = totals.reshape(2, -1).max(axis=1)
     return bool(with_it > without + EVIDENCE)

@@ -11,6 +11,7 @@ from tf_tpp.models.parts import Part
 
 SLOT = 900  # seconds
 SLOTS = WEEK // SLOT
+STRONG = 0.2  # catalogues that hear more earthquakes at night reach 0.13; bikes and shops pass 0.8
 EDGES = np.arange(SLOTS + 1) * float(SLOT)
 
 
@@ -46,6 +47,11 @@ class Rhythm(Part):
     @property
     def weekly(self) -> bool:
         return bool(self) and bool(np.ptp(self._speeds.reshape(7, -1), axis=0).any())
+
+    @property
+    def strong(self) -> bool:
+        """Whether the events keep to a calendar, as people's do."""
+        return bool(self) and bool(self._speeds.std() > STRONG)
 
     @property
     def day_speeds(self) -> np.ndarray:

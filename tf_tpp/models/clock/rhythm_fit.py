@@ -96,8 +96,8 @@ def _smooth(values: np.ndarray, hours: float) -> np.ndarray:
 
 def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, weekday: np.ndarray) -> np.ndarray:
     """(7,) each weekday's rate over that of the week around it, if an analysis of variance shows that they differ."""
-    share = exposure / exposure.max()
-    seen = share > 0.01
+    seen = exposure > 0.6 * exposure.max()  # a record often begins and ends on an event, which biases those days
+    totals, exposure = totals * seen, exposure * seen
     if len(totals) < 7 or (spare := int(seen.sum()) - 7) < 4 or len(set(weekday[seen])) < 7:
         return np.ones(7)
 
@@ -107,7 +107,10 @@ def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, weekday: np.ndarra
     def by_weekday(values: np.ndarray) -> np.ndarray:
         return np.bincount(weekday, values, 7)
 
-    expected = exposure * week(totals) / np.maximum(week(exposure), 1e-9)
+    def shared_out(exposure: np.ndarray) -> np.ndarray:
+        return exposure * week(totals) / np.maximum(week(exposure), 1e-9)
+
+    expected = shared_out(exposure)
     residuals = np.sqrt(totals) - np.sqrt(expected)  # on this scale a swarm or a holiday is one odd day among many
     residuals -= np.sqrt(expected) * (residuals @ np.sqrt(expected)) / (expected.sum() + 1e-9)  # roots of few run low
     sums = np.maximum(by_weekday(expected), 1e-9)
@@ -118,4 +121,7 @@ def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, weekday: np.ndarra
     ratio = effects**2 @ sums / 6 / (noise + 1e-12)
     if stats.f.sf(ratio, 4, spare) > CHANCE:  # not 6, as neighbouring days go together
         return np.ones(7)
-    return ((by_weekday(totals) + 0.01) / (sums + 0.01)) ** (1 - 1 / ratio)
+    levels = np.ones(7)
+    for _ in range(2):  # a week that lacks a day is judged by the days that it has
+        levels *= (by_weekday(totals) + 0.01) / (by_weekday(shared_out(exposure * levels[weekday])) + 0.01)
+    return levels ** (1 - 1 / ratio)

@@ -7,8 +7,8 @@ import numpy as np
 
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.timescale import DAY
-from tf_tpp.models.base import Fit, basics, timed
-from tf_tpp.models.clock import Clock, Doubt
+from tf_tpp.models.base import Fit, basics
+from tf_tpp.models.clock import Clock, Doubt, WaitClocks
 from tf_tpp.models.clock.fit import find_factors, find_outages
 from tf_tpp.models.clock.level_fit import lasts
 from tf_tpp.models.counting import Counting, measure
@@ -25,7 +25,6 @@ MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still 
 TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
 MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
 MAX_WARY, WARY_ERRORS = 30_000, 14.0  # see `Design.wary`
-STRONG_RHYTHM = 0.2  # catalogues that hear more earthquakes at night reach 0.13; bikes and shops pass 0.8
 
 
 @dataclass(frozen=True)
@@ -68,8 +67,8 @@ class Design:
     waits: int
 
     @classmethod
-    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, most: int) -> "Design":
-        busy, counted, level = timed(waits, clock, False)[0], waits["counted"], clock.level
+    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, clocks: WaitClocks, most: int) -> "Design":
+        busy, counted, level = clock.measured(waits, clocks), waits["counted"], clock.level
         # Trials rank the marks as the final run does, so that one graph serves them all.
         shared = basics(busy, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
         batch, periods = busy.opening_events(0, int(np.flatnonzero(counted)[-1]) + 1), _periods(fit)
@@ -84,7 +83,7 @@ class Design:
         # After 16 spans, all that came before has shrunk to 1e-7.
         shared |= {"factors": clock.specs(), "blocks": blocks, "memory": 16 * LONGEST_SPAN}
         model = Multiscale(asdict(Sizes()), 0, **shared)
-        rows = gather_rows(model, waits, most, fit.options.seed)[0]
+        rows = gather_rows(model, waits, most, fit.options.seed, clocks)[0]
 
         low, high = rows["features"].min(axis=0), rows["features"].max(axis=0)
         features = rows["features"][:: -(-rows.size // 20_000)].astype(np.float64)
@@ -115,14 +114,15 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
     clock, waits = find_outages(fit.waits)
     fit = replace(fit, waits=waits)
     count = int(fit.waits["counted"].sum())
-    plan, clocks = Plan.of(count, fit.mark_count > 0, fit.options.steps), _clocks(clock, fit)
+    plan = Plan.of(count, fit.mark_count > 0, fit.options.steps)
+    clocks = [(own, own.over(waits)) for own in _clocks(clock, fit)]
     with Monitor(fit.options) as monitor:
         monitor.expect(plan.members * plan.steps)
         runs = _Runs(fit, plan, monitor)
         choice = Choice(0, count <= MAX_WARY, plan.prior)
         if plan.search or len(clocks) > 1:
             choice = runs.choose(choice, clocks)
-        design = Design.of(fit.waits, fit, clocks[choice.clock], MAX_ROWS)
+        design = Design.of(fit.waits, fit, *clocks[choice.clock], MAX_ROWS)
         model = design.with_networks(plan.members, surprise=1 / count)
         for member, network in enumerate(model.networks):
             trained = runs.train(f"network_{member + 1}", design, choice, plan.steps, member)
@@ -138,8 +138,7 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     better even where the history wins on the next event. The default comes first: the level, if its steps are days.
     """
     clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
-    keeps_calendar = clock.rhythm and np.std(clock.rhythm.speeds) > STRONG_RHYTHM
-    if not (level := clock.level) or keeps_calendar or level.rate * level.width > LONGEST_SPAN / 2:
+    if not (level := clock.level) or clock.rhythm.strong or level.rate * level.width > LONGEST_SPAN / 2:
         return [clock]
     rival = replace(clock, level=replace(level, shocks=False) if lasts(level, clock.record(fit.waits)) else None)
     return [clock, rival] if level.anchor is None else [rival, clock]
@@ -178,14 +177,17 @@ class _Runs:
             pass
         return trainer
 
-    def choose(self, default: Choice, clocks: list[Clock]) -> Choice:
+    def choose(self, default: Choice, clocks: list[tuple[Clock, WaitClocks]]) -> Choice:
         """Each part of the default gives way only to a clearly better alternative."""
         fit = self.fit
         train, validation = hold_out(fit)
         if min(train.observed.sum(), 5 * validation.observed.sum()) < MIN_VALIDATED / 2:
             return default
-        designs = [Design.of(train, fit, clock, TRIAL_ROWS) for clock in clocks]
-        held = [gather_rows(design.model, validation, VALIDATION_ROWS, 0) for design in designs]
+        designs = [Design.of(train, fit, *clock, TRIAL_ROWS) for clock in clocks]
+        held = [
+            gather_rows(design.model, validation, VALIDATION_ROWS, 0, seen if fit.validation is None else None)
+            for design, (_, seen) in zip(designs, clocks, strict=True)
+        ]
 
         def trial(choice: Choice) -> np.ndarray:
             name = f"trial_clock_{choice.clock + 1}_{'wary_' * choice.wary}prior_{choice.prior:.0f}"
@@ -207,7 +209,7 @@ class _Runs:
 
         if len(clocks) > 1:
             adopt(2, clock=1)
-        if default.wary and not clocks[chosen.clock].level:
+        if default.wary and not designs[chosen.clock].model.clock.level:
             adopt(2, wary=False)
         for factor in (1 / 4, 4) if self.plan.search else ():
             for _ in range(3):
