@@ -38,6 +38,7 @@ class Belief(NamedTuple):
     mean: np.ndarray  # (R, M, D) of the state
     covariance: np.ndarray
     chances: np.ndarray  # (R, M, K) of each kind of shock
+    usual: np.ndarray  # the same in this season
 
 
 class Posterior(NamedTuple):
@@ -71,6 +72,7 @@ class LevelFilter:
         self.chances = np.c_[1 - odd.sum(axis=1), odd]
         self.means = np.stack([np.zeros(count), -own["low"], own["high"], np.full(count, -5.0)], axis=1)
         self.spreads = np.c_[np.zeros(count), self.means[:, 1:3] ** 2 / 2, np.full(count, 3.0)]
+        self._odd_rates = np.stack([own["odd_learned"], own["odd_faded"], own["odd_season"]])
         self._medium_variance = own["medium"] ** 2 / (1 - own["medium_kept"] ** 2)
 
     def start(self, means: np.ndarray, variances: np.ndarray) -> Belief:
@@ -80,7 +82,7 @@ class LevelFilter:
         diagonal[..., TREND] = self.own["trend"] ** 2 / (1 - self.own["trend_kept"] ** 2)
         diagonal[..., WEEKDAY:] = 50 * (self.own["weekday"] ** 2 + self.own["weekend"] ** 2 / 4)[:, None]
         mean, chances = np.repeat(means[:, None], len(self.noise), axis=1), np.tile(self.chances, (len(means), 1, 1))
-        return Belief(mean, diagonal[..., None] * np.eye(means.shape[1]), chances)
+        return Belief(mean, diagonal[..., None] * np.eye(means.shape[1]), chances, chances.copy())
 
     def shock_variances(self, size: np.ndarray) -> np.ndarray:
         """(..., M, K) for steps of these sizes. Quiet days, such as weekends, may be the less regular."""
@@ -89,7 +91,7 @@ class LevelFilter:
 
     def observe(self, belief: Belief, steps: Steps, rows: np.ndarray) -> Posterior:
         """Laplace's approximation to a Poisson count with a normal log rate, whose mode Wright's ω gives."""
-        mean, covariance, chances = belief
+        mean, covariance, chances, _ = belief
         loading, count = self.loadings[steps.weekday[rows], None, :, None], steps.events[rows, None, None]
         across = (covariance @ loading)[..., 0]
         shock = self.shock_variances(steps.size[rows])
@@ -120,10 +122,15 @@ class LevelFilter:
         covariance[..., :, SHOCK] += mixed
         covariance[..., SHOCK, SHOCK] += (own - jump**2)[..., 0]
 
-    def _next_chances(self, chances: np.ndarray, came: np.ndarray, own: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Odd days come in seasons. `own` are the candidates along the second axis."""
-        learned, faded = self.own["odd_learned"][own, None], self.own["odd_faded"][own, None]
-        return chances + learned * (came - chances) + faded * (self.chances[own] - chances)
+    def _next_chances(
+        self, chances: list[np.ndarray], came: np.ndarray, own: np.ndarray | slice = slice(None)
+    ) -> list[np.ndarray]:
+        """A belief's last two parts. Odd days come in spells, and spells in seasons. `own` are their candidates."""
+        (now, usual), (learned, faded, season) = chances, self._odd_rates[:, own, None]
+        return [
+            now + learned * (came - now) + faded * (usual - now),
+            usual + season * (0.9 * came + 0.1 * self.chances[own] - usual),
+        ]
 
     def run(self, steps: Steps, belief: Belief) -> Iterator[tuple[np.ndarray, np.ndarray, Belief, Posterior]]:
         """Step by step, of the runs that last so long: which they are, the steps' rows, the belief (which is then
@@ -137,13 +144,13 @@ class LevelFilter:
             rows = steps.offsets[runs] + step
             seen = self.observe(belief, steps, rows)
             yield runs, rows, belief, seen
-            mean, covariance, chances = belief
+            mean, covariance, *chances = belief
             self._update(mean, covariance, seen)
             self._follow_changes(mean, covariance, seen, steps, rows, streaks)
             belief = Belief(
                 (self.transition @ mean[..., None])[..., 0],
                 self.transition @ covariance @ transposed + self.noise,
-                self._next_chances(chances, seen.chance),
+                *self._next_chances(chances, seen.chance),
             )
 
     def _follow_changes(
@@ -182,7 +189,7 @@ class LevelFilter:
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
         """The states (R, paths, D) of the step that was `seen`, and of later ones. `size` is (R, all these steps)."""
-        mean, covariance, chances = belief
+        mean, covariance, *chances = belief
         run, own = np.arange(len(mean))[:, None], np.arange(paths) % mean.shape[1]
 
         def normal(factor: np.ndarray, runs: int = len(mean)) -> np.ndarray:
@@ -206,10 +213,10 @@ class LevelFilter:
         state[..., SHOCK] += self.means[at[1:]]
         yield state
         kept, root = np.diagonal(self.transition, axis1=1, axis2=2)[own], _root(self.noise)
-        chances, kind = chances[:, own], at[2]
+        chances, kind = [part[:, own] for part in chances], at[2]
         for step in range(1, size.shape[1]):
-            chances = self._next_chances(chances, np.eye(chances.shape[2])[kind], own)
-            trend, state, kind = state[..., TREND], state * kept + normal(root), kinds(chances)
+            chances = self._next_chances(chances, np.eye(self.chances.shape[1])[kind], own)
+            trend, state, kind = state[..., TREND], state * kept + normal(root), kinds(chances[0])
             state[..., SLOW] += trend
             spread = np.sqrt(self.shock_variances(size[:, step])[run, own, kind])
             state[..., SHOCK] += rng.normal(self.means[own, kind], spread)

@@ -19,7 +19,7 @@ RANGES = {
     "trend": (2e-5, 0.02, 3.0),
     "trend_kept": (0.85, 0.99, 0.0),
     "medium": (0.005, 0.6, 1.0),
-    "medium_kept": (0.5, 0.95, 0.0),
+    "medium_kept": (0.5, 0.985, 0.0),
     "shock": (0.003, 1.0, 0.0),
     "shock_kept": (0.03, 0.7, 0.0),
     "quiet_days": (0.1, 2.0, 0.0),  # the power of a step's size by which its shock's variance falls
@@ -30,8 +30,9 @@ RANGES = {
     "high": (0.15, 1.5, 0.0),
     "high_chance": (0.002, 0.25, 0.0),
     "closed_chance": (0.0005, 0.05, 0.0),
-    "odd_learned": (0.005, 0.2, 0.0),  # how far a step moves the chances of the kinds toward its own kind
-    "odd_faded": (0.02, 0.5, 0.0),  # and back toward the usual chances
+    "odd_learned": (0.005, 0.25, 0.0),  # how far a step moves the chances of the kinds toward its own kind
+    "odd_faded": (0.1, 0.7, 0.0),  # and back toward the season's
+    "odd_season": (0.003, 0.05, 0.0),  # and how far it moves the season's
 }
 ROUNDS, PROBE, DRAWN, KEPT = 6, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
