@@ -29,7 +29,7 @@ from tf_tpp.results import LEVELS, Paths, Prediction, Score, Summary
 
 if TYPE_CHECKING:
     from tf_tpp.diagnostics.check import Check
-    from tf_tpp.evaluation.explain import Explanation
+    from tf_tpp.diagnostics.explain import Explanation
 
 
 class PointProcess:
@@ -209,7 +209,7 @@ class PointProcess:
 
     def explain(self, events: Any) -> "Explanation":
         """What the model has learned, shown on these events. It prints as sentences, and `save` writes a page."""
-        from tf_tpp.evaluation.explain import Explanation  # matplotlib is slow to import
+        from tf_tpp.diagnostics.explain import Explanation  # matplotlib is slow to import
 
         return Explanation(self._distribution, self._vocabulary, as_events(events))
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from tf_tpp.data.events import Events
 from tf_tpp.data.timescale import DAY, YEAR
+from tf_tpp.diagnostics import sentences
+from tf_tpp.diagnostics.response import response
 from tf_tpp.errors import InputError
-from tf_tpp.evaluation import sentences
-from tf_tpp.evaluation.response import response
 from tf_tpp.files import write_text
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.base import Model
