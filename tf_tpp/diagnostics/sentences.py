@@ -9,7 +9,7 @@ from tf_tpp.data.durations import spell_duration
 from tf_tpp.data.timescale import YEAR
 from tf_tpp.models.clock.level import Level
 
-SLIGHT = 0.03  # of a further event, or of the rate
+SLIGHT = 0.1  # of a further event, or of the rate; fits of events that are independent come near it
 
 
 def _number(value: float) -> str:

@@ -16,8 +16,8 @@ from tf_tpp.models.clock.record import Record
 # The third number is the price, in nats, of going from the lower bound to the upper: what is not needed stays small.
 RANGES = {
     "slow": (0.003, 0.3, 1.0),
-    "trend": (2e-5, 0.02, 3.0),
-    "trend_kept": (0.85, 0.99, 0.0),
+    "trend": (5e-5, 0.02, 1.5),
+    "trend_kept": (0.9, 0.995, 0.0),
     "medium": (0.005, 0.6, 1.0),
     "medium_kept": (0.5, 0.985, 0.0),
     "shock": (0.003, 1.0, 0.0),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage, stats
 
 from tf_tpp.data.timescale import DAY
-from tf_tpp.models.clock.rhythm import SLOT, Rhythm
+from tf_tpp.models.clock.rhythm import SLOT, STRONG, Rhythm
 
 QUARTERS, FOLDS = DAY // SLOT, 5
 MIN_DAYS, MAX_DAYS = 2.5, 20_000
@@ -84,7 +84,8 @@ def _shapes(counts: np.ndarray, exposure: np.ndarray, weekday: np.ndarray) -> np
     left_out = shapes[days % FOLDS, weekday]
     mean = ((exposure * left_out).sum(axis=1) + 1e-12) / (exposure.sum(axis=1) + 1e-12)
     gains = (weights * (counts * np.log(left_out / mean[:, None])).sum(axis=1))[totals > 0]
-    needed = stats.t.isf(CHANCE, len(gains) - 1) * gains.std(ddof=1) * np.sqrt(len(gains))
+    chance = CHANCE * (5 if shapes[-1].std() > STRONG else 1)  # noise that gains on left-out days gives weak shapes
+    needed = stats.t.isf(chance, len(gains) - 1) * gains.std(ddof=1) * np.sqrt(len(gains))
     return shapes[-1] if gains.sum() > max(needed, 3) else flat
 
 
@@ -124,4 +125,8 @@ def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, weekday: np.ndarra
     levels = np.ones(7)
     for _ in range(2):  # a week that lacks a day is judged by the days that it has
         levels *= (by_weekday(totals) + 0.01) / (by_weekday(shared_out(exposure * levels[weekday])) + 0.01)
-    return levels ** (1 - 1 / ratio)
+    # Each day is drawn toward the others of its kind, working or not, by as much as their differences may be noise.
+    kind = GROUPS[1] * sums / (GROUPS[1] @ sums)[:, None]
+    within = (effects - kind @ effects) ** 2 @ sums / 5 / (noise + 1e-12)
+    common = GROUPS[1] @ levels / GROUPS[1].sum(axis=1)
+    return common ** (1 - 1 / ratio) * (levels / common) ** (1 - 1 / max(within, 1))
