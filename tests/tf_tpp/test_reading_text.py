@@ -292,4 +292,4 @@ def test_an_id_called_total_is_kept_when_it_comes_last_in_a_long_file(read):
 
 def test_sequences_that_a_window_leaves_out_are_counted(read):
     events = read("time,id\n1,a\n2,b\n5,a\n", sequence="id", start=3)
-    assert "2 events, and 1 sequences" in events.notices[0]
+    assert [notice[:11] for notice in events.notices] == ["2 events ou", "1 sequences"]

@@ -76,10 +76,7 @@ class Events:
 
         order = np.lexsort((fields["recorded"], fields["sequence"]))
         if start is not None or end is not None:
-            outside = (fields["recorded"] < starts[owners[0]]) | (fields["recorded"] >= ends[owners[0]])
-            order = order[~outside[order]]
-            if outside.any():
-                notices.append(f"{outside.sum():,} events outside the window [start, end) were left out.")
+            order = order[inputs.within(fields["recorded"], starts[owners[0]], ends[owners[0]], notices)[order]]
         fields = fields.take(order)
         del order
         self._hold(fields, scale, owners[1], () if labels is None else labels[1], starts, ends, notices, tick, seed)

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data.limits import check_events
+from tf_tpp.data.table import SAMPLE_ROWS, Table
+from tf_tpp.data.time_column import time_columns
 from tf_tpp.data.timescale import Timescale, in_zone, unix_dates
 from tf_tpp.errors import InputError
 
@@ -19,8 +21,9 @@ Labels = tuple[np.ndarray, tuple[str, ...]]  # a code per event, and the name of
 def flatten(times: Any, time: str | None, marks: Any, sequences: Any) -> tuple[pd.Series, Labels | None, Labels]:
     """The times, marks and sequences, with one entry per event."""
     if isinstance(times, pd.DataFrame):
+        time = _time_column(times) if time is None else time
         marks, sequences = (_column(times, c) if isinstance(c, str | int) else c for c in (marks, sequences))
-        times = _column(times, _only_time_column(times) if time is None else time)
+        times = _column(times, time)
     if not hasattr(times, "__len__") or isinstance(times, str | Mapping | Set) or getattr(times, "ndim", 1) == 0:
         raise InputError(
             f"Events takes an array of times, a list of such arrays or a DataFrame, not a {type(times).__name__}. "
@@ -54,13 +57,16 @@ def _column(frame: pd.DataFrame, name: Any) -> pd.Series:
     return frame[name]
 
 
-def _only_time_column(frame: pd.DataFrame) -> Any:
-    named = [name for name in frame.columns if str(name).strip().lower() == "time"]
-    dated = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
-    for candidates in (named, dated, list(frame.columns)):
-        if len(candidates) == 1:
-            return candidates[0]
-    raise InputError(f"Name the column of times with time=, one of {', '.join(map(repr, frame.columns))}.")
+def _time_column(frame: pd.DataFrame) -> Any:
+    columns = time_columns(_table(frame), None, set(), False)
+    if len(columns) > 1:
+        raise InputError(f"Name the column of times with time=, one of {', '.join(map(repr, frame.columns))}.")
+    return frame.columns[columns[0]]
+
+
+def _table(frame: pd.DataFrame) -> Table:
+    sample = frame.head(SAMPLE_ROWS).set_axis(range(frame.shape[1]), axis=1)
+    return Table("DataFrame", list(map(str, frame.columns)), sample, lambda columns: iter([frame.iloc[:, columns]]))
 
 
 def _join(parts: Any) -> pd.Series:
@@ -132,3 +138,11 @@ def bounds(value: Any, names: tuple[str, ...], scale: Timescale, what: str) -> n
     if len(value) != len(names):
         raise InputError(f"Expected one {what}, or one for each of the {len(names)} sequences, but got {len(value)}.")
     return np.array([np.nan if pd.isna(bound) else scale.to_time(bound) for bound in value], np.float64)
+
+
+def within(times: np.ndarray, starts: Any, ends: Any, notices: list[str]) -> np.ndarray:
+    """Which working times lie in their window [start, end). A bound is NaN where there is none."""
+    outside = (times < starts) | (times >= ends)
+    if outside.any():
+        notices.append(f"{outside.sum():,} events outside the window [start, end) were left out.")
+    return ~outside

@@ -13,9 +13,9 @@ import pandas as pd
 import pyarrow as pa
 
 from tf_tpp.data.limits import MAX_COLUMNS
+from tf_tpp.data.table import SAMPLE_ROWS, Row, Table, listing, show
 from tf_tpp.errors import InputError
 from tf_tpp.reading.header import grid_table
-from tf_tpp.reading.table import SAMPLE_ROWS, Row, Table, listing, show
 
 BATCH_ROWS = 500_000
 

@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from tf_tpp.data.cell_types import kind_of
+from tf_tpp.data.numbers import is_number
+from tf_tpp.data.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, show, table_of
 from tf_tpp.errors import InputError
-from tf_tpp.reading.cell_types import kind_of
 from tf_tpp.reading.header import find_layout
 from tf_tpp.reading.layout import Layout, filled_width
-from tf_tpp.reading.numbers import is_number
 from tf_tpp.reading.splitting import FORMATS, QUOTED, find_separator, split_line, split_lines
-from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Skipped, Table, frame_of, show, table_of
 
 BLOCK = 1 << 21  # characters
 _SPELT = {"tab": "\t", "\\t": "\t", "space": " "}

@@ -7,11 +7,11 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data import numbers
+from tf_tpp.data.cell_types import decimal_sign
+from tf_tpp.data.table import RowError, Table, show
+from tf_tpp.data.time_column import find_column
 from tf_tpp.errors import InputError
-from tf_tpp.reading import numbers
-from tf_tpp.reading.cell_types import decimal_sign
-from tf_tpp.reading.table import RowError, Table, show
-from tf_tpp.reading.time_column import find_column
 
 _TEST = re.compile(r"([^<>=!]+)(<=|>=|==|!=|<|>|=)(?![<>=])(.*)", re.DOTALL)
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -11,12 +11,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TextIO
 
+from tf_tpp.data.table import Table, show
 from tf_tpp.errors import InputError
 from tf_tpp.reading import binary_formats
 from tf_tpp.reading.delimited import delimited_table
 from tf_tpp.reading.json_formats import is_json, json_table
 from tf_tpp.reading.memetracker import is_memetracker, memetracker_table
-from tf_tpp.reading.table import Table, show
 
 _BINARY = (b"PK\x03\x04", b"PAR1", b"\x93NUMPY")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")

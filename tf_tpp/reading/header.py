@@ -6,12 +6,12 @@ from itertools import islice, pairwise
 
 import pandas as pd
 
+from tf_tpp.data.cell_types import kind_of
 from tf_tpp.data.limits import check_columns
+from tf_tpp.data.table import SAMPLE_ROWS, Row, Skipped, Table, frames_of
+from tf_tpp.data.time_column import time_rank
 from tf_tpp.errors import InputError
-from tf_tpp.reading.cell_types import kind_of
 from tf_tpp.reading.layout import TAG, Layout, filled_width, is_comment
-from tf_tpp.reading.table import SAMPLE_ROWS, Row, Skipped, Table, frames_of
-from tf_tpp.reading.time_column import time_rank
 
 HEAD_ROWS = 150
 

@@ -7,9 +7,9 @@ from itertools import islice
 from typing import Any, TextIO
 
 from tf_tpp.data.limits import MAX_JSON_CHARACTERS, check_columns
+from tf_tpp.data.table import SAMPLE_ROWS, Row, RowError, Table, listing, show, table_of
 from tf_tpp.errors import InputError
 from tf_tpp.reading.header import grid_table
-from tf_tpp.reading.table import SAMPLE_ROWS, Row, RowError, Table, listing, show, table_of
 
 Items = Callable[[], Iterator[tuple[int, Any]]]
 # Numbers stay text, so that they keep every digit and go the same way as those of a CSV file.

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data.inputs import encode
+from tf_tpp.data.table import RowError, show
 from tf_tpp.files import unescape_formula
-from tf_tpp.reading.table import RowError, show
 
 
 class LabelCollector:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from tf_tpp.reading import numbers
-from tf_tpp.reading.cell_types import kind_of
-from tf_tpp.reading.table import Row, RowError, Skipped, frame_of
+from tf_tpp.data import numbers
+from tf_tpp.data.cell_types import kind_of
+from tf_tpp.data.table import Row, RowError, Skipped, frame_of
 
 MAX_FOOTER = 200
 TAG = re.compile(r"[#%/]+[^#%/\s]")  # such as #12 or #news, which may be data

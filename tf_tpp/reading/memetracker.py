@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import TextIO
 
-from tf_tpp.reading.table import Row, RowError, Table, show, table_of
+from tf_tpp.data.table import Row, RowError, Table, show, table_of
 
 _NAMES = ["time", "phrase_id", "phrase", "cluster_id", "count", "type", "url"]
 _PHRASE_THEN_MENTION = re.compile(

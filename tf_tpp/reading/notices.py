@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data.table import listing
+from tf_tpp.data.time_column import words
+from tf_tpp.data.times import ORDERS, TimeParser
 from tf_tpp.data.timescale import PER_SECOND
 from tf_tpp.reading.filters import Filter
-from tf_tpp.reading.table import listing
-from tf_tpp.reading.time_column import words
-from tf_tpp.reading.times import ORDERS, TimeParser
 
 
 def notices_on(rows: pd.DataFrame, parser: TimeParser, filters: list[Filter], total: int, gaps: bool) -> list[str]:

@@ -12,8 +12,11 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data.events import Events
-from tf_tpp.data.inputs import checked_times
+from tf_tpp.data.inputs import bounds, checked_times, within
 from tf_tpp.data.limits import check_events
+from tf_tpp.data.table import RowError, Table, listing, show
+from tf_tpp.data.time_column import find_column, time_columns, time_rank
+from tf_tpp.data.times import TimeParser
 from tf_tpp.data.timescale import Timescale
 from tf_tpp.errors import InputError
 from tf_tpp.files import input_name
@@ -21,9 +24,6 @@ from tf_tpp.reading.filters import Filter
 from tf_tpp.reading.formats import open_table
 from tf_tpp.reading.labels import LabelCollector
 from tf_tpp.reading.notices import notices_on
-from tf_tpp.reading.table import RowError, Table, listing, show
-from tf_tpp.reading.time_column import find_column, time_columns, time_rank
-from tf_tpp.reading.times import TimeParser
 
 
 def read_events(
@@ -203,20 +203,16 @@ def _check_one_day(rows: pd.DataFrame, title: str) -> None:
 def _within(rows: pd.DataFrame, scale: Timescale, start: Any, end: Any, notices: list[str]) -> tuple[pd.DataFrame, int]:
     if start is None and end is None:
         return rows, 0
-    times = scale.to_times(rows["time"])
-    low = -np.inf if start is None else scale.to_time(start)
-    high = np.inf if end is None else scale.to_time(end)
-    inside = (low <= times) & (times < high)
+    starts, ends = (bounds(bound, ("",), scale, what) for what, bound in (("start", start), ("end", end)))
+    inside = within(scale.to_times(rows["time"]), starts, ends, notices)
     if not inside.any():
         raise InputError(
             f"no event lies between --start and --end; they run from {rows['time'].min()} to {rows['time'].max()}. "
             "Widen the window."
         )
-    if outside := int(len(rows) - inside.sum()):
-        gone = rows["sequence"].nunique() - rows["sequence"][inside].nunique() if "sequence" in rows else 0
-        detail = f", and {gone:,} sequences that have no other" if gone else ""
-        notices.append(f"--start and --end left out {outside:,} events{detail}.")
-    return rows[inside], outside
+    if "sequence" in rows and (gone := rows["sequence"].nunique() - rows["sequence"][inside].nunique()):
+        notices.append(f"{gone:,} sequences have no event in the window, and were left out.")
+    return rows[inside], int(len(rows) - inside.sum())
 
 
 def _busiest(rows: pd.DataFrame, top: int | None, notices: list[str]) -> tuple[pd.DataFrame, int]:

@@ -4,11 +4,11 @@ import csv
 import re
 from collections import Counter
 
+from tf_tpp.data.cell_types import kind_of
+from tf_tpp.data.numbers import is_number
+from tf_tpp.data.table import Row, RowError, show
 from tf_tpp.errors import InputError
-from tf_tpp.reading.cell_types import kind_of
 from tf_tpp.reading.header import HEAD_ROWS
-from tf_tpp.reading.numbers import is_number
-from tf_tpp.reading.table import Row, RowError, show
 
 ONE_COLUMN = "\x1f"
 FORMATS = {

@@ -6,7 +6,7 @@ import numpy as np
 
 from tf_tpp.data.events import Events
 from tf_tpp.data.holes import hole_notes, list_holes
-from tf_tpp.reading.table import listing, show
+from tf_tpp.data.table import listing, show
 
 
 def describe(events: Events) -> dict[str, Any]:

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
+from tf_tpp.data.cell_types import column_kind
+from tf_tpp.data.table import Table, listing, show
 from tf_tpp.errors import InputError
 from tf_tpp.files import unescape_formula
-from tf_tpp.reading.cell_types import column_kind
-from tf_tpp.reading.table import Table, listing, show
 
 _TIME_NAMES = {"time", "times", "timestamp", "timestamps", "datetime", "t", "ts", "epoch", "unixtime", "eventtime"}
 _TIME_WORDS = {"time", "times", "timestamp", "datetime", "ts", "epoch"}

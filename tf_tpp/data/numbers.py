@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tf_tpp.reading.table import RowError, show
+from tf_tpp.data.table import RowError, show
 
 NUMBER = re.compile(r"[-+−]?(\d[\d.,'’\u00a0\u202f]*|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")

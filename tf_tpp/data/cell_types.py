@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from tf_tpp.reading import dates, numbers
-from tf_tpp.reading.table import Table
+from tf_tpp.data import dates, numbers
+from tf_tpp.data.table import Table
 
 
 def kind_of(cell: str) -> str | None:

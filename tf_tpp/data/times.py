@@ -6,11 +6,11 @@ from datetime import timezone as fixed_zone
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data import dates, numbers
+from tf_tpp.data.cell_types import column_kind, decimal_sign
+from tf_tpp.data.table import RowError, Table, show
 from tf_tpp.data.timescale import PER_SECOND, in_zone, unix_dates
 from tf_tpp.errors import InputError
-from tf_tpp.reading import dates, numbers
-from tf_tpp.reading.cell_types import column_kind, decimal_sign
-from tf_tpp.reading.table import RowError, Table, show
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
