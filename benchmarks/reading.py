@@ -85,6 +85,14 @@ def mixed(rows: int, rng: np.random.Generator) -> Iterator[str]:
         yield "".join((stamp + "," + owner + "," + kind + "\n").tolist())
 
 
+def access_log(rows: int, rng: np.random.Generator) -> Iterator[str]:
+    """A web server's log in the combined format, with 250 clients."""
+    for row in chunks(rows):
+        stamp = pd.to_datetime(stamps("2024-01-01", 3 * row + rng.integers(0, 3, len(row)))).dt.strftime("%d/%b/%Y:%T")
+        lines = numbered("192.0.2.", rng.integers(0, 250, len(row))) + " - - [" + stamp + ' +0100] "GET /page/'
+        yield "".join((lines + numbered("", row) + ' HTTP/1.1" 200 512 "-" "Mozilla/5.0 (X11; Linux)"\n').tolist())
+
+
 @dataclass(frozen=True)
 class Case:
     generate: Generator
@@ -99,6 +107,7 @@ CASES = {
     "lastfm": Case(lastfm, 19_150_868, "--sequence 1 --start 2009-01-01 --end 2009-02-01 --top 100", "60 s, 2 GB"),
     "lastfm-whole": Case(lastfm, 19_150_868, "--sequence 1", "60 s, 2 GB"),
     "memetracker": Case(memetracker, 8_000_000, "--top 50"),
+    "access-log": Case(access_log, 1_000_000, "--sequence 1"),
     "mixed-1m": Case(mixed, 1_000_000, "--sequence id --mark kind"),
     "mixed-4m": Case(mixed, 4_000_000, "--sequence id --mark kind", "4 times mixed-1m"),
 }

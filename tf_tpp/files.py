@@ -70,8 +70,13 @@ def check_page_output(output: Path | None, *inputs: Path) -> None:
         raise InputError(f"The output is a page, so its name must end in .html. Use -o {output.with_suffix('.html')}.")
 
 
-def input_name(path: str | os.PathLike[str]) -> str:
-    return "standard input" if str(path) == "-" else str(path)
+def input_name(source: object) -> str:
+    """What messages call a path, an open file, a table, or a list of them."""
+    if isinstance(source, list | tuple):
+        return "".join(map(input_name, source[:1])) + (f" and {len(source) - 1:,} more" if source[1:] else "")
+    if isinstance(source, str | os.PathLike):
+        return "standard input" if str(source) == "-" else str(source)
+    return str(getattr(source, "name", "the open file")) if hasattr(source, "read") else "the table"
 
 
 def escape_formula(value: object) -> object:
@@ -90,7 +95,8 @@ def check_output(output: Path | None, *inputs: Path | str | None) -> None:
         raise InputError(f"Cannot write {output}: there is no folder {output.parent}. Create it, or write elsewhere.")
     if output.exists() and not output.is_file():
         raise InputError(f"Cannot write {output}: it is a folder or a device. Give the name of a file.")
+    inside = output.resolve().parents  # a folder's files are inputs too
     for source in filter(None, inputs):
         source = "/dev/stdin" if str(source) == "-" else source
-        if output.exists() and os.path.exists(source) and output.samefile(source):
+        if output.exists() and os.path.exists(source) and any(map(Path(source).samefile, [output, *inside])):
             raise InputError(f"{output} is also an input, and writing would destroy it. Choose another output name.")

@@ -4,22 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tf_tpp import InputError, read_events
+from tf_tpp import InputError
 from tf_tpp.reading import delimited
 
 CLEAN = "time,mag,kind\n2024-01-13 09:05:00,1.5,a\n2024-01-14 21:30:10,2.5,NA\n2024-02-01 00:00:07,3,a\n"
 DATES = pd.to_datetime(["2024-01-13 09:05:00", "2024-01-14 21:30:10", "2024-02-01 00:00:07"])
 HEADER, *ROWS = CLEAN.splitlines(keepends=True)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "events.csv"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_events(path, **options)
-
-    return read
 
 
 SAVED = {
@@ -138,6 +128,10 @@ def test_nanoseconds_survive(read, content, unit):
         ("kind,time\na,1.5\nb,2\na,4\nTotal,7.5\nMean,2.5\n", {}, [1.5, 2, 4]),
         ("firm,time\nBP,1.5\nBP,2\nShell,4\nTotal,3\nTotal,7.5\n", {}, [1.5, 2, 3, 4, 7.5]),
         ("film,time\nAlien,1.5\nHeat,2\nJaws,4\nTotal Recall,4.5\n", {}, [1.5, 2, 4, 4.5]),
+        ("kind,time\na,1.5\nb,2\nc,4\nsum,9.5\n", {}, [1.5, 2, 4, 9.5]),
+        ("kind,time\na,1.5\nb,2\nc,4.5\nAverage,2.67\n", {}, [1.5, 2, 4.5]),
+        ("time,ok\n1,y\nsoon,n\nlater,n\nnever,n\n2,y\n", {"where": "ok==y"}, [1, 2]),
+        ("kind,time\na,1.5\nb,2\naverage,5.5\nTotal,9\n", {}, [1.5, 2, 5.5]),
         ("#cats,1.5\n#dogs,2\nnews,4\n#cats,4.5\n", {}, [1.5, 2, 4, 4.5]),
         ("time\n09:30:00.5\n09:31:00\n", {}, [34200.5, 34260]),
         ("time\n0 days 00:00:01\n1 days 00:00:02\n25:00:00\n", {}, [1, 86402, 90000]),
@@ -224,6 +218,7 @@ def test_a_late_row_settles_the_order_of_day_and_month(read, monkeypatch):
         (CLEAN + "2024-02-02 1", {}, "row 5: the file ends in the middle"),
         ("id,time\n1,2024-01-01 10:00:00\n2,2024-01-02 10:00", {}, "row 3: the file ends in the middle"),
         (CLEAN.replace("1.5,", '1.5,"'), {}, "row 2: a quote"),
+        (CLEAN.replace("2.5,", '2.5,"').replace(",3,a", ",3"), {}, "row 3: .*a quote"),
         (CLEAN.replace("2.5", "2,5"), {}, "row 3: there are 4 cells"),
         (CLEAN.replace("02-01", "02-30"), {}, "row 4: '2024-02-30 00:00:07'"),
         (CLEAN.replace("09:05", "29:05"), {}, "row 2: "),
@@ -232,6 +227,7 @@ def test_a_late_row_settles_the_order_of_day_and_month(read, monkeypatch):
         (CLEAN.replace("2024-01-13 09:05:00", ""), {}, "row 2: column 'time' is empty"),
         ("1\n2\nNaN\n", {}, "row 3: 'NaN'"),
         ("time\ninf\n2\n", {}, "row 2: 'inf'"),
+        ("1\n２\n3\n", {}, "row 2: '２'"),
         ("1\nsoon\n2\n", {}, "row 2: 'soon'"),
         ("23:59\n00:01\n00:05\n", {}, "as if on a new day"),
         pytest.param(("1," * 5001 + "\n") * 2, {}, "5,001 columns", id="wide"),
@@ -253,7 +249,7 @@ def test_a_late_row_settles_the_order_of_day_and_month(read, monkeypatch):
         (CLEAN, {"where": "mag>9"}, "none of the 3 rows"),
         (CLEAN, {"where": "print(1)"}, "not a comparison"),
         (CLEAN, {"where": "mag>1 and mag<3"}, "one number"),
-        (CLEAN, {"where": "kind>1"}, "row 2: 'a' is not a number"),
+        (CLEAN, {"where": "kind>1"}, "3 had no number for 'kind>1', from row 2: 'a'"),
     ],
 )
 def test_faults_name_the_file_the_row_and_the_fix(read, content, options, message):

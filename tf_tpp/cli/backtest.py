@@ -41,13 +41,19 @@ LOSSES = {"loss": "{:,.2f}", "baseline_loss": "{:,.2f}"}
 @seed_option
 @reading_options
 def backtest(
-    file: Path, output: Path | None, plot: Path | None, as_json: bool, seed: int, reading: dict[str, Any], **how: Any
+    files: tuple[Path, ...],
+    output: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    seed: int,
+    reading: dict[str, Any],
+    **how: Any,
 ) -> None:
     """Forecast from earlier moments of FILE, knowing only the events before each, and see what came."""
-    check_outputs(output, plot, file)
-    events = read(file, seed, reading)
+    check_outputs(output, plot, *files)
+    events = read(files, seed, reading)
     start_tensorflow()
-    with about(file):
+    with about(*files):
         result = tf_tpp.backtest(events, seed=seed, **how)
     write_outputs(result, output, plot)
     if as_json:

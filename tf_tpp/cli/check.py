@@ -23,16 +23,16 @@ COUNT_FACTS = ("rate_p", "marks_p", "level")
 @json_option
 @seed_option
 @reading_options
-def check(model_file: Path, file: Path, output: Path | None, as_json: bool, **how: Any) -> None:
+def check(model_file: Path, files: tuple[Path, ...], output: Path | None, as_json: bool, **how: Any) -> None:
     """Test whether the events of FILE could have come from MODEL, and name where it fails."""
-    check_page_output(output, model_file, file)
-    model, events = load_and_read(model_file, file, **how)
-    with about(file):
+    check_page_output(output, model_file, *files)
+    model, events = load_and_read(model_file, files, **how)
+    with about(*files):
         result = model.check(events)
     if output:
         from tf_tpp.cli.check_page import CheckPage  # matplotlib is slow to import
 
-        page = CheckPage(result, model, model_file, file, how["reading"], how["forget"], how["after"])
+        page = CheckPage(result, model, model_file, files, how["reading"], how["forget"], how["after"])
         write_text(output, page.html())
         click.echo(f"Wrote {output}", err=True)
     if as_json:

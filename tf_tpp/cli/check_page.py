@@ -33,7 +33,7 @@ class CheckPage:
     result: Check
     model: "PointProcess"
     model_file: Path
-    file: Path
+    files: tuple[Path, ...]
     given: dict[str, Any]
     forget: bool
     after: str | None
@@ -53,7 +53,7 @@ class CheckPage:
         sequences = f" in {count:,} sequences" if (count := len(events.sequence_names)) > 1 else ""
         return {
             "Model": f"{self.model_file} ({self.model.name})",
-            "File": input_name(self.file),
+            "File": input_name(self.files),
             "Filters and options": shlex.join(flags(self.reading | {"after": self.after})) or "none",
             "Events checked": f"{len(self.times):,}{sequences}, from {first} to {last}",
             "Of these, in the fit": "all" if share == 1 else "none" if not share else f"about {share:.1%}",
@@ -75,19 +75,19 @@ class CheckPage:
         anew = self.reading | settings | {"model": None if self.model.name == "multiscale" else self.model.name}
         steps = {}
         if self.result.rejected:
-            steps["Does another model do better?"] = [command_line("compare", self.file, **self.reading)]
+            steps["Does another model do better?"] = [command_line("compare", *self.files, **self.reading)]
         if self.result.fitted_share >= CHANCE_MATCHES:
             cut = events.from_time(np.quantile(self.times, 0.8, method="lower"))
             moment = cut.isoformat(timespec="seconds") if events.dated else repr(float(cut))
             earlier = self.model_file.with_stem(f"{self.model_file.stem}-earlier")
             steps["A stricter check: fit on the first 80% of these events, and test on the rest."] = [
-                command_line("fit", self.file, **anew | {"end": moment, "output": earlier}),
-                command_line("check", earlier, self.file, **self.given, after=moment),
+                command_line("fit", *self.files, **anew | {"end": moment, "output": earlier}),
+                command_line("check", earlier, *self.files, **self.given, after=moment),
             ]
-        steps["Would past forecasts have held?"] = [command_line("backtest", self.file, **anew, **self._ahead())]
+        steps["Would past forecasts have held?"] = [command_line("backtest", *self.files, **anew, **self._ahead())]
         steps["Forecast."] = [
             command_line(
-                "forecast", self.model_file, self.file, forget=self.forget or None, **self.given, **self._ahead()
+                "forecast", self.model_file, *self.files, forget=self.forget or None, **self.given, **self._ahead()
             )
         ]
         return "\n\n".join("\n".join([f"# {purpose}", *lines]) for purpose, lines in steps.items())
@@ -110,4 +110,4 @@ class CheckPage:
             Section("The model", code=str(self.model.summary())),
             Section("What to run next", "From the folder in which this check was run:", code=self.next_steps()),
         ]
-        return page(f"Does {self.model_file.name} fit {Path(input_name(self.file)).name}?", sections, result.headline)
+        return page(f"Does {self.model_file.name} fit {Path(input_name(self.files)).name}?", sections, result.headline)

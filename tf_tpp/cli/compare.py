@@ -38,7 +38,7 @@ COLUMNS = {
 @seed_option
 @reading_options
 def compare(
-    file: Path,
+    files: tuple[Path, ...],
     models: str | None,
     split: str | None,
     validation: Path | None,
@@ -49,12 +49,12 @@ def compare(
     reading: dict[str, Any],
 ) -> None:
     """Fit each model on the first 80% of FILE and score it on the rest."""
-    check_outputs(output, None, file, validation, test)
-    events = read(file, seed, reading)
-    others = {name: read(path, seed, reading) for name, path in (("validation", validation), ("test", test)) if path}
+    check_outputs(output, None, *files, validation, test)
+    events = read(files, seed, reading)
+    others = {name: read((path,), seed, reading) for name, path in (("validation", validation), ("test", test)) if path}
     names = None if models is None else [name.strip().lower() for name in models.split(",")]
     start_tensorflow()
-    with about(file, validation, test):
+    with about(*files, validation, test):
         result = tf_tpp.compare(events, names, split=split, seed=seed, **others)
     write_outputs(result, output)
     print_notices(f"{name}: {note}" for name, note in result.table.note.items() if note)

@@ -18,14 +18,14 @@ from tf_tpp.files import check_page_output, input_name, write_text
 @json_option
 @seed_option
 @reading_options
-def explain(model_file: Path, file: Path, output: Path | None, as_json: bool, **how: Any) -> None:
+def explain(model_file: Path, files: tuple[Path, ...], output: Path | None, as_json: bool, **how: Any) -> None:
     """Show what MODEL has learned, on the events of FILE: the level, rhythms and cycles, and an event's effect."""
-    check_page_output(output, model_file, file)
-    model, events = load_and_read(model_file, file, **how)
-    with about(file):
+    check_page_output(output, model_file, *files)
+    model, events = load_and_read(model_file, files, **how)
+    with about(*files):
         result = model.explain(events)
     if output:
-        write_text(output, result.html(f"What {model_file.name} sees in {Path(input_name(file)).name}"))
+        write_text(output, result.html(f"What {model_file.name} sees in {Path(input_name(files)).name}"))
         click.echo(f"Wrote {output}", err=True)
     if as_json:
         rhythm = None if result.rhythm is None else result.rhythm.reset_index(names="hour")

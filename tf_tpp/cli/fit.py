@@ -23,16 +23,22 @@ from tf_tpp.files import check_output
 @seed_option
 @reading_options
 def fit(
-    file: Path, output: Path, log_dir: str | None, as_json: bool, seed: int, reading: dict[str, Any], **settings: Any
+    files: tuple[Path, ...],
+    output: Path,
+    log_dir: str | None,
+    as_json: bool,
+    seed: int,
+    reading: dict[str, Any],
+    **settings: Any,
 ) -> None:
     """Fit a model on all the events of FILE."""
-    check_output(output, file)
+    check_output(output, *files)
     if output.suffix != ".keras":
         raise tf_tpp.InputError(f"A model's file must end in .keras. Use -o {output.with_suffix('.keras')}.")
-    events = read(file, seed, reading)
+    events = read(files, seed, reading)
     start_tensorflow()
     model = tf_tpp.PointProcess(seed=seed, **settings)
-    with about(file):
+    with about(*files):
         model.fit(events, log_dir=log_dir)
     model.save(output)
     print_json(model.summary()) if as_json else click.echo(model.summary())

@@ -39,7 +39,7 @@ LABELS: dict[str, dict[str, Any]] = {
 @reading_options
 def forecast(
     model_file: Path,
-    file: Path,
+    files: tuple[Path, ...],
     horizon: str,
     now: str | None,
     every: str | None,
@@ -50,9 +50,9 @@ def forecast(
     **how: Any,
 ) -> None:
     """Forecast how many events will follow those of FILE, by simulating MODEL."""
-    check_outputs(output, plot, model_file, file)
-    model, events = load_and_read(model_file, file, **how)
-    with about(file):
+    check_outputs(output, plot, model_file, *files)
+    model, events = load_and_read(model_file, files, **how)
+    with about(*files):
         result = model.forecast(events, horizon, now=now, every=every, paths=paths, seed=how["seed"])
     write_outputs(result, output, plot)
     print_notices(result.notes)

@@ -15,11 +15,11 @@ from tf_tpp.cli.output import print_json, print_notices
 @json_option
 @seed_option
 @reading_options
-def info(file: Path, as_json: bool, seed: int, reading: dict[str, Any]) -> None:
+def info(files: tuple[Path, ...], as_json: bool, seed: int, reading: dict[str, Any]) -> None:
     """Say how FILE is read: what was used, filtered, skipped and spread."""
     from tf_tpp.reading.summary import as_text, describe
 
-    facts = describe(tf_tpp.read_events(file, seed=seed, **reading))
+    facts = describe(tf_tpp.read_events(files, seed=seed, **reading))
     if as_json:
         print_json(facts)
     else:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from tf_tpp.point_process import PointProcess
 
 
-def read(file: Path, seed: int, reading: dict[str, Any]) -> "Events":
-    events = tf_tpp.read_events(file, seed=seed, **reading)
+def read(files: tuple[Path, ...], seed: int, reading: dict[str, Any]) -> "Events":
+    events = tf_tpp.read_events(files, seed=seed, **reading)
     print_notices(events.notices)
     return events
 
@@ -27,16 +27,21 @@ def load(model_file: Path) -> "PointProcess":
 
 
 def load_and_read(
-    model_file: Path, file: Path, forget: bool, seed: int, reading: dict[str, Any], after: str | None = None
+    model_file: Path,
+    files: tuple[Path, ...],
+    forget: bool,
+    seed: int,
+    reading: dict[str, Any],
+    after: str | None = None,
 ) -> tuple["PointProcess", "Events"]:
     """The model, and the file read as the model's own was, except where the options say otherwise."""
     model = load(model_file)
     remembered = {} if forget else {name: value for name, value in model.reading.items() if name not in reading}
     recalled = " ".join(f"--{name.replace('_', '-')} {value!r}" for name, value in remembered.items())
     try:
-        events = read(file, seed, remembered | reading)
+        events = read(files, seed, remembered | reading)
     except tf_tpp.InputError as error:
-        hint = f" (The model remembers {recalled}; --forget drops that.)" if remembered and file.exists() else ""
+        hint = f" (The model remembers {recalled}; --forget drops that.)" if remembered and files[0].exists() else ""
         raise tf_tpp.InputError(f"{error}{hint}") from error
     return model, events if after is None else events.after(events.to_time(after))
 
@@ -47,5 +52,5 @@ def about(*files: Path | None) -> Iterator[None]:
     try:
         yield
     except tf_tpp.InputError as error:
-        names = ", ".join(input_name(file) for file in files if file)
+        names = ", ".join(input_name(file) for file in files[:3] if file) + (" and more" if any(files[3:]) else "")
         raise tf_tpp.InputError(f"{names}: {error}") from error

@@ -11,7 +11,9 @@ from tf_tpp.models import MODEL_NAMES
 
 Command = Callable[..., Any]
 
-file_argument = click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+file_argument = click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True)
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object instead of text.")
 seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="Of every random draw.  [default: 0]"
@@ -32,6 +34,7 @@ _READING: dict[str, dict[str, Any]] = {
     "time": {"metavar": "COL[,COL]", "help": "The column of times, by name or by position from 1; or DATE,TIME."},
     "mark": {"metavar": "COL", "help": "The column with each event's kind."},
     "sequence": {"metavar": "COL", "help": "The column that tells sequences apart, such as a user or an address."},
+    "count": {"metavar": "COL", "help": "Each row stands for that many events in its period; 'none' for one each."},
     "where": {"metavar": "TEST", "multiple": True, "help": "Keep rows that pass, such as 'mag>=2.5'. Repeatable."},
     "top": {"metavar": "N", "type": click.IntRange(1), "help": "Keep the N sequences with the most events."},
     "start": {"metavar": "TIME", "help": "Observation began here; earlier events are left out."},
@@ -40,6 +43,8 @@ _READING: dict[str, dict[str, Any]] = {
     "timezone": {"metavar": "NAME", "help": "The zone of the dates, such as America/New_York."},
     "gaps": {"is_flag": True, "help": "The column holds the waits between events."},
     "tick": {"metavar": "X", "type": float, "help": "Spread times over this step of the clock; 0 for never."},
+    "date_format": {"metavar": "FMT", "help": "The dates' strptime format, such as '%d.%m.%Y %Hh%M'."},
+    "year": {"metavar": "N", "type": int, "help": "The year in which a log without years begins."},
     "date_order": {"type": click.Choice(["dmy", "mdy", "ymd"]), "help": "How to read a date like 01/02/03."},
     "decimal": {"metavar": "CHAR", "help": "The decimal sign: '.' or ','."},
     "separator": {"metavar": "CHAR", "help": "What separates the columns: one character, 'tab' or 'space'."},

@@ -26,13 +26,15 @@ from tf_tpp.cli.output import print_json, print_notices
 @json_option
 @seed_option
 @reading_options
-def predict(model_file: Path, file: Path, now: str | None, output: Path | None, as_json: bool, **how: Any) -> None:
+def predict(
+    model_file: Path, files: tuple[Path, ...], now: str | None, output: Path | None, as_json: bool, **how: Any
+) -> None:
     """Predict the next event of each sequence in FILE: the median wait, its 90% interval, and the mark."""
     from tf_tpp.data.durations import spell_duration  # pandas is slow to import, and --help does not need it
 
-    check_outputs(output, None, model_file, file)
-    model, events = load_and_read(model_file, file, **how)
-    with about(file):
+    check_outputs(output, None, model_file, *files)
+    model, events = load_and_read(model_file, files, **how)
+    with about(*files):
         result = model.predict(events, now)
     write_outputs(result, output)
     print_notices(result.notes)

@@ -18,11 +18,11 @@ from tf_tpp.cli.output import print_json, print_notices
 @json_option
 @seed_option
 @reading_options
-def score(model_file: Path, file: Path, per_event: Path | None, as_json: bool, **how: Any) -> None:
+def score(model_file: Path, files: tuple[Path, ...], per_event: Path | None, as_json: bool, **how: Any) -> None:
     """Say how surprising the events of FILE are to MODEL."""
-    check_outputs(per_event, None, model_file, file)
-    model, events = load_and_read(model_file, file, **how)
-    with about(file):
+    check_outputs(per_event, None, model_file, *files)
+    model, events = load_and_read(model_file, files, **how)
+    with about(*files):
         result = model.score(events)
     write_outputs(result, per_event)
     print_notices(result.notes)

@@ -1,10 +1,11 @@
 """Reading dates and times of day in their usual spellings.
 
-Plain ISO stamps go straight to Arrow. Any other stamp is cut into a day, a time of day and a zone. Days and zones
-repeat, so each distinct one is read once.
+Arrow reads plain ISO stamps, and cuts any other into a day, a time of day and a zone. Days and zones repeat, so each
+distinct one is read once.
 """
 
 import re
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 
@@ -14,77 +15,77 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NO_ZONE = np.int16(-9999)  # in place of an offset in minutes
-_UNREAD = -(2**40)  # in place of a day or an offset
-CLOCK = r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)?"
-_STAMP = (
-    r"^(?P<day>.*?)(?:(?:^|[Tt _:,-])(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
-    r" ?(?:(?P<half>[AaPp])\.? ?[Mm]\.?)? ?(?P<zone>[A-Za-z]*(?:[+-]\d\d?(?::?\d\d)?)?)(?: \(.*\)|\[.*\])?"
-    r"(?P<year> \d{4})?(?:,? (?P<after>\d+[-/.]\d+[-/.]\d+))?)?$"
-)
-_DAYS = r"(\d{1,5} days?,?)?"  # before the clock, in a duration as Python and pandas write it
-_APACHE = r"^(\d\d/[A-Za-z]{3}/\d{4}):"
-COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:[T _]?([0-2]\d)([0-5]\d)([0-5]\d)?([.,]\d+)?(Z|[+-]\d+)?)?"
-_NUMERIC_DAY = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{1,4})[.日일]?", re.ASCII)
-_FILLER = re.compile(
-    r"(?i)\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?|\b(at|of)\b|(?<=\d)(st|nd|rd|th)\b"
-)
+NO_YEAR = 9996  # in place of a year that the stamp leaves out; a leap year
+UNDATED = "undated"  # in place of an order of day, month and year
+UNREAD = -(2**40)  # in place of a day or an offset
 _MONTHS = "january february march april may june july august september october november december"
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
 _ZONES |= {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7, "JST": 9, "KST": 9}
+_ZONES |= {"MSK": 3, "SGT": 8, "HKT": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13}
+
+MONTH = f"(?i:{'|'.join(_MONTHS.split())}|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)"
+WEEKDAY = r"(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?)"
+HALF = r"[AaPp]\.? ?[Mm]\.?"
+ZONE = rf"(?:(?:UTC|GMT) ?)?[+-](?:0\d|1[0-4]):?(?:00|30|45)|(?:UTC|GMT)[+-]\d\d?|{'|'.join(_ZONES)}"
+COMPACT = r"((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:[T _]?([0-2]\d)([0-5]\d)([0-5]\d)?([.,]\d+)?(Z|[+-]\d+)?)?"
+_STAMP = (
+    r"^\[?(?P<day>.*?)(?:(?:^|[Tt ]|\b[_:,-]|_)(?P<hour>\d{1,2}):(?P<minute>\d\d)"
+    rf"(?::(?P<second>\d\d)(?P<fraction>[.,]\d+|:\d\d\d)?)? ?(?P<half>{HALF})?(?P<year> \d{{4}})? ?"
+    rf"(?P<zone>(?i:{ZONE})|[+-]\d\d?(?::?\d\d)?|[A-Z]{{1,2}}[SD]T)?(?: (?:{'|'.join(_ZONES)})| \(.*\)|\[.*\])?"
+    r"(?P<after> \d{4}|,? \d+[-/.]\d+[-/.]\d+)?)?\]?$"
+)
+_NUMERIC_DAY = re.compile(r"(\d{1,4}) ?[-/.年년] ?(\d{1,2}) ?[-/.月월] ?(\d{1,4})[.日일]?", re.ASCII)
+_FILLER = re.compile(rf"(?i)\b{WEEKDAY}\b\.?|\b(at|of)\b|(?<=\d)(st|nd|rd|th)\b")
 
 
 @lru_cache(maxsize=100_000)
 def day_number(text: str, order: str) -> int:
-    """Days since 1970. `order` applies only where the spelling leaves it open."""
-    text = _FILLER.sub("", text).strip(" ,")
+    """Days since 1970. `order` is needed only where the spelling leaves it open. A month means its first day."""
+    if order == UNDATED:
+        return int(match[1] or 0) if (match := re.fullmatch(r"(?:(\d{1,5}) days?,?)?", text)) else UNREAD
+    text = re.sub(r"^(\d{4}-\d\d)$", r"\1-01", _FILLER.sub("", text).strip(" ,-"))
+    words, numbers = re.findall(r"[^\W\d]+", text.lower()), re.findall(r"[0-9]+", text)
     if match := _NUMERIC_DAY.fullmatch(text) or re.fullmatch(r"(\d{4})(\d\d)(\d\d)", text, re.ASCII):
-        parts = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=True))
+        parts = dict(zip("ymd" if len(match[1]) == 4 else order, match.groups(), strict=False))
+    elif len(words) == 1 and re.fullmatch(MONTH, words[0], re.ASCII) and len(numbers) in (1, 2):
+        if len(numbers) == 1 and " " in text:
+            numbers, order = [*numbers, "1" if len(numbers[0]) == 4 else str(NO_YEAR)], "dmy"
+        parts = dict(zip("yd" if len(numbers[0]) == 4 or order == "ymd" else "dy", numbers, strict=False))
+        parts["m"] = str([name[:3] for name in _MONTHS.split()].index(words[0][:3]) + 1)
     else:
-        words, numbers = re.findall(r"[^\W\d]+", text.lower()), re.findall(r"[0-9]+", text)
-        months = [n for n, name in enumerate(_MONTHS.split(), 1) if len(words) == 1 and name.startswith(words[0])]
-        if len(months) != 1 or len(words[0]) < 3 or len(numbers) != 2:
-            return _UNREAD
-        parts = dict(
-            zip("yd" if len(numbers[0]) == 4 or order == "ymd" else "dy", numbers, strict=True), m=str(*months)
-        )
-    if len(parts["y"]) not in (2, 4) or len(parts["d"]) > 2:
-        return _UNREAD
-    year = int(parts["y"])
-    if len(parts["y"]) == 2:
-        year += 1900 if year >= 50 else 2000
-    try:
-        return (date(year, int(parts["m"]), int(parts["d"])) - date(1970, 1, 1)).days
-    except ValueError:
-        return _UNREAD
+        return UNREAD
+    if len(parts) == 3 and len(parts["y"]) in (2, 4) and len(parts["d"]) <= 2:
+        with suppress(ValueError):
+            year = int(parts["y"]) if len(parts["y"]) == 4 else 1950 + (int(parts["y"]) - 50) % 100
+            return (date(year, int(parts["m"]), int(parts["d"])) - date(1970, 1, 1)).days
+    return UNREAD
 
 
 def _offset_minutes(zone: str) -> int:
-    if not zone:
-        return int(NO_ZONE)
-    if zone.upper() in _ZONES:
-        return 60 * _ZONES[zone.upper()]
-    match = re.fullmatch(r"(?i)(?:UTC|GMT)?([+-])(1[0-4]|0?\d):?([0-5]\d)?", zone)
-    return int(match[1] + "1") * (60 * int(match[2]) + int(match[3] or 0)) if match else _UNREAD
+    if not zone or zone.upper() in _ZONES:
+        return 60 * _ZONES[zone.upper()] if zone else int(NO_ZONE)
+    match = re.fullmatch(r"(?i)(?:UTC|GMT)? ?([+-])(1[0-4]|0?\d):?([0-5]\d)?", zone)
+    return int(match[1] + "1") * (60 * int(match[2]) + int(match[3] or 0)) if match else UNREAD
 
 
+@lru_cache(maxsize=10_000)
 def kind_of(cell: str) -> str | None:
     """Either "date" for a day with or without a time, "clock" for a time of day alone, else None."""
     if len(cell) > 80 or not re.search(r"[0-9]", cell):
         return None
     if re.fullmatch(COMPACT, cell):
         return "date"
-    match = re.match(_STAMP, re.sub(_APACHE, r"\1 ", cell.replace("\u202f", " ")), re.ASCII)
-    if not match:
+    if not (match := re.match(_STAMP, " ".join(cell.split()), re.ASCII)):
         return None
     day = match["day"] + (match["year"] or "") + (match["after"] or "")
-    if match["hour"] and re.fullmatch(_DAYS, day):
+    if match["hour"] and day_number(day, UNDATED) != UNREAD:
         return "clock"
-    return "date" if any(day_number(day, order) != _UNREAD for order in ("dmy", "mdy")) else None
+    return "date" if any(day_number(day, order) != UNREAD for order in ("dmy", "mdy", "ymd")) else None
 
 
 def _cut(text: pd.Series) -> dict[str, pa.Array]:
     """The parts of each stamp, as text; a cell that is no stamp has "?" for its day."""
-    text = text.str.replace("\u202f", " ", regex=False).str.replace(_APACHE, r"\1 ", regex=True)
+    text = text.str.replace("[ \t\u00a0\u202f]{2,}|[\t\u00a0\u202f]", " ", regex=True)
     if (compact := text.str.fullmatch(COMPACT)).any():
         spelt = text.str.replace(f"^{COMPACT}$", r"\1-\2-\3 \4:\5:\6\7\8", regex=True)
         text = text.mask(compact, spelt.str.replace(r" ::$|:$|:([Z+-])", r"\1", regex=True))
@@ -98,63 +99,55 @@ def _integers(digits: pa.Array) -> np.ndarray:
     return np.asarray(pc.cast(pc.utf8_lpad(digits, 1, "0"), pa.int64()))
 
 
-def _time_of_day(parts: dict[str, pa.Array], hours: int = 24) -> np.ndarray:
-    """Since midnight, in nanoseconds if that precision is used and else in microseconds; NaT if impossible."""
+def _time_of_day(parts: dict[str, pa.Array], hours: int) -> np.ndarray:
+    """Nanoseconds since midnight; NaT if impossible."""
     hour, minute, second = (_integers(parts[name]) for name in ("hour", "minute", "second"))
-    half = pc.utf8_lower(parts["half"])
-    morning, afternoon = (np.asarray(pc.equal(half, letter)) for letter in "ap")
-    twelve_hours = morning | afternoon
-    valid = (minute < 60) & (second <= 60) & (hour * 60 + minute <= np.where(twelve_hours, 12 * 60 + 59, hours * 60))
-    hour = np.where(twelve_hours, hour % 12 + 12 * afternoon, hour)
-    nanoseconds = _integers(pc.utf8_rpad(pc.utf8_slice_codeunits(parts["fraction"], 0, 9), 9, "0"))
+    morning, afternoon = (np.asarray(pc.starts_with(pc.ascii_lower(parts["half"]), letter)) for letter in "ap")
+    valid = (minute < 60) & (second <= 60) & (hour * 60 + minute <= np.where(morning, 12 * 60 + 59, hours * 60))
+    hour = hour + 12 * (afternoon & (hour < 12)) - 12 * (morning & (hour == 12))
+    nanoseconds = _integers(pc.utf8_rpad(pc.utf8_slice_codeunits(parts["fraction"], 1, 10), 9, "0"))
     since = (((hour * 60 + minute) * 60 + second) * 10**9 + nanoseconds).view("m8[ns]")
-    since[~valid] = np.timedelta64("NaT")
-    return since if (nanoseconds % 1000).any() else since.astype("m8[us]")
+    return np.where(valid, since, np.timedelta64("NaT"))
 
 
-def parse_clocks(text: pd.Series) -> np.ndarray:
-    """Times of day without a date, or elapsed times such as 25:30:00 and "1 days 01:30:00", as durations."""
-    parts = _cut(text)
-    before = pd.Series(parts["day"], dtype="str")
-    valid = before.str.fullmatch(_DAYS).to_numpy() & np.asarray(pc.not_equal(parts["hour"], ""))
-    days = _integers(pa.array(before.where(valid, "").str.replace(" .*", "", regex=True))).view("m8[D]")
-    return np.where(valid, days + _time_of_day(parts, hours=100), np.timedelta64("NaT"))
+def shifted(times: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The sum, in nanoseconds only if they are needed and reach: they cover 292 years on either side of 1970."""
+    coarse = lengths.astype("m8[us]")
+    far = np.abs(times[~np.isnat(times)].astype(f"{times.dtype.kind}8[D]").view(np.int64)) > 106_000
+    return times + (coarse if far.any() or not (coarse < lengths).any() else lengths)
 
 
 def parse_dates(text: pd.Series, order: str) -> tuple[np.ndarray, np.ndarray]:
-    """Each stamp's wall-clock time (NaT if unreadable), and its offset from UTC in minutes or else NO_ZONE."""
-    if (iso := _parse_iso(text)) is not None:
-        return iso
+    """Each stamp's wall-clock time (NaT if unreadable), and its offset from UTC in minutes or else NO_ZONE.
+
+    With the order UNDATED, the times are durations: 09:30, 25:30:00 or "1 days 01:30:00".
+    """
+    cells, utc = pa.array(text), bool(text.str.endswith("Z").all())
+    with suppress(pa.ArrowException):
+        kind = pa.null() if order == UNDATED else pa.timestamp("us", "UTC" if utc else None)
+        cells[:100].cast(kind)  # a cast is slow to fail, so try a few cells first
+        return np.asarray(cells.cast(kind)), np.zeros(len(text), np.int16) if utc else no_zones(text)
     parts = _cut(text)
     days, zones = parts["day"].dictionary_encode(), parts["zone"].dictionary_encode()
     day = np.array([day_number(d, order) for d in days.dictionary.to_pylist()], np.int64)[np.asarray(days.indices)]
     offset = np.array([_offset_minutes(z) for z in zones.dictionary.to_pylist()], np.int64)[np.asarray(zones.indices)]
-    valid = (day != _UNREAD) & (offset != _UNREAD)
-    since = _time_of_day(parts)
-    if (np.abs(day[valid]) > 106_000).any():  # nanoseconds reach only 292 years from 1970
-        since = since.astype("m8[us]")
-    stamps = np.where(valid, day, 0).view("M8[D]") + since
-    return np.where(valid, stamps, np.datetime64("NaT")), offset.astype(np.int16)
+    valid = (day != UNREAD) & (offset != UNREAD) & (order != UNDATED or np.asarray(pc.not_equal(parts["hour"], "")))
+    midnights = np.where(valid, day, np.nan).astype("m8[D]" if order == UNDATED else "M8[D]")
+    return shifted(midnights, _time_of_day(parts, 100 if order == UNDATED else 24)), offset.astype(np.int16)
 
 
-def _parse_iso(text: pd.Series) -> tuple[np.ndarray, np.ndarray] | None:
-    cells = pa.array(text)
-    utc = bool(text.str.endswith("Z").all())
-    kind = pa.timestamp("us", "UTC" if utc else None)
+def parse_format(text: pd.Series, format: str) -> pd.Series:
+    """Stamps in a strptime format, as durations if it has no date; NaT where one does not fit."""
+    dated = re.search("%[YyGcxmbBdj]", format)
+    if not re.search("%[YyGcx]", format):
+        format, text = f"%Y {format}", f"{NO_YEAR} " + text
+    text = text.replace(["now", "today"], "")  # which pandas reads from the wall clock
     try:
-        pc.cast(cells[:100], kind)  # a cast is slow to fail, so try a few cells first
-        return np.asarray(pc.cast(cells, kind)), np.full(len(text), 0 if utc else NO_ZONE, np.int16)
-    except pa.ArrowInvalid:
-        return None
+        times = pd.to_datetime(text, format=format, errors="coerce")
+    except ValueError:  # several offsets
+        times = pd.to_datetime(text, format=format, errors="coerce", utc=True)
+    return times if dated else times - times.dt.floor("D")
 
 
-def open_days(text: pd.Series) -> pd.Series:
-    """The day of each stamp that is spelt like 01/02/2024, where the order of day and month is open."""
-    days = text[~text.str.match(r"\d{4}")].str.replace(
-        r"^(?:.*?[^\d/.:-])?(\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d))(?:[^\d].*)?$|^.*$", r"\1", regex=True
-    )
-    return days[days != ""].drop_duplicates()
-
-
-def is_day(text: str, order: str) -> bool:
-    return day_number(text, order) != _UNREAD
+def no_zones(column: pd.Series) -> np.ndarray:
+    return np.broadcast_to(NO_ZONE, len(column))

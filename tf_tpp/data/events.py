@@ -6,26 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tf_tpp.data import inputs, ticks
+from tf_tpp.data import inputs, periods, ticks
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.limits import check_marks
 from tf_tpp.data.placeholders import placeholder_problem
+from tf_tpp.data.spelling import Spelling
 from tf_tpp.data.timescale import DAY, Timescale
-from tf_tpp.errors import InputError
+from tf_tpp.errors import InputError, naming_keywords
 
 
 class Events:
     """One or more sequences of events, stored flat and sorted by sequence, then time.
 
     Args:
-        times: numbers or dates in any order; a list with one such array per sequence; or a DataFrame.
-        time: the DataFrame's column of times.
+        times: numbers or dates in any order; a list with one such array per sequence; or a table of pandas, Arrow
+            or polars. Text is read as in a file.
+        time: the table's column of times, or the columns of a stamp.
         marks: a category per event, shaped like `times`, or a column's name.
         sequences: a sequence id per event, or a column's name; for a list of arrays, their names.
+        count: how many events each time stands for within its period, or a column's name; "none" for one each.
         start, end: the observation window [start, end), outside which events are left out. One value, one per
             sequence in the order of `sequence_names`, or a dict by sequence name.
         unit: "s", "ms", "us" or "ns" if the numbers are Unix times.
         timezone: the zone of dates that carry none, and the zone to show dates in.
+        date_format, date_order, year, decimal: how text is written, as for `read_events`.
         tick: the clock's step, over which times are spread. Found from the times by default; 0 turns spreading off.
         seed: of the spreading.
 
@@ -49,37 +53,47 @@ class Events:
         self,
         times: Any,
         *,
-        time: str | None = None,
+        time: str | list[str] | None = None,
         marks: Any = None,
         sequences: Any = None,
+        count: Any = None,
         start: Any = None,
         end: Any = None,
         unit: str | None = None,
         timezone: str | None = None,
+        date_format: str | None = None,
+        date_order: str | None = None,
+        year: int | None = None,
+        decimal: str | None = None,
         tick: float | None = None,
         seed: int = 0,
     ) -> None:
-        notices: list[str] = []
-        values, labels, owners = inputs.flatten(times, time, marks, sequences)
-        values = inputs.checked_times(values, unit, timezone, notices)
-        scale = Timescale.of(values, unit)
-        starts, ends = (
-            inputs.bounds(bound, owners[1], scale, what) for what, bound in (("start", start), ("end", end))
-        )
+        with naming_keywords(mark="marks", sequence="sequences"):
+            spelling = Spelling(unit, timezone, date_format, date_order, year, decimal)
+            beside = {"mark": marks, "sequence": sequences, "count": count}
+            given, notices = inputs.to_columns(times, time, beside, spelling)
+        (owners, names), (codes, mark_names) = given["sequence"], given.get("mark", (None, ()))
+        check_marks(len(mark_names))
+        scale = Timescale.of(given["time"], unit)
+        starts, ends = (inputs.bounds(bound, names, scale, what) for what, bound in (("start", start), ("end", end)))
         if (ends <= starts).any():
             raise InputError("A window's end must come after its start.")
-        fields = Columns(sequence=owners[0], recorded=scale.to_times(values))
-        if labels is not None:
-            fields["mark"] = labels[0]
-            check_marks(len(labels[1]))
-        del values
+        fields = Columns(sequence=owners, recorded=scale.to_times(given.pop("time")))
+        if codes is not None:
+            fields["mark"] = codes
+        if "count" in given and len(owners):
+            fields["recorded"], fields["period"], tick = periods.find_periods(fields["recorded"], scale, tick)
+            fields["count"] = np.asarray(given["count"])
+            periods.cover(fields, starts, ends, tick)
 
-        order = np.lexsort((fields["recorded"], fields["sequence"]))
+        order = np.lexsort((fields["recorded"], owners))
         if start is not None or end is not None:
-            order = order[inputs.within(fields["recorded"], starts[owners[0]], ends[owners[0]], notices)[order]]
+            order = order[inputs.within(fields["recorded"], starts[owners], ends[owners], notices)[order]]
+        if "count" in fields:
+            order = periods.repeated(order, fields, seed)
         fields = fields.take(order)
         del order
-        self._hold(fields, scale, owners[1], () if labels is None else labels[1], starts, ends, notices, tick, seed)
+        self._hold(fields, scale, names, mark_names, starts, ends, notices, tick, seed)
 
     @classmethod
     def from_fields(
@@ -152,7 +166,7 @@ class Events:
         self.notices.append(
             f"Times were spread at random over their tick of {self.tick:g} ({self.unit}); {self.ties:,} were tied."
         )
-        widths = np.fmin(self.tick, self.ends[owners] - self.recorded)
+        widths = np.fmin(self.fields.pop("period", self.tick), self.ends[owners] - self.recorded)
         return ticks.spread(self.recorded, owners, widths, ticks.uniform_draws(self.sequence_names, self.offsets, seed))
 
     def __len__(self) -> int:

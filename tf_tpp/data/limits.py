@@ -6,6 +6,8 @@ MAX_EVENTS = 50_000_000
 MAX_MARKS = 20_000
 MAX_COLUMNS = 5_000
 MAX_JSON_CHARACTERS = 250_000_000  # in one document, which has to be in memory whole
+MAX_UNPACKED_BYTES = 20_000_000_000  # from one gzip or zip file
+MAX_PACKING = 200  # times smaller, above 100 MB; real and generated event files reach 25, and deflate at most 1,032
 MAX_SIMULATED_EVENTS = 50_000_000  # over all paths of one call
 MAX_PATH_EVENTS = 1_000_000  # in one simulated path
 MAX_PATHS = 20_000_000  # paths times sequences
@@ -27,6 +29,14 @@ def check_events(count: int) -> None:
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
         raise InputError(f"There are {count:,} columns, and the limit is {MAX_COLUMNS:,}. Put one event on each row.")
+
+
+def check_unpacked(unpacked: int, packed: int) -> None:
+    if unpacked > min(max(MAX_PACKING * packed, 100_000_000), MAX_UNPACKED_BYTES):
+        raise InputError(
+            f"it unpacks to more than {MAX_PACKING} times its size or more than {MAX_UNPACKED_BYTES / 1e9:.0f} GB, "
+            "which is the limit. If you trust it, unpack it yourself."
+        )
 
 
 def check_marks(count: int) -> None:

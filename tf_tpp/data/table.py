@@ -1,84 +1,106 @@
-"""What every format is reduced to: named columns that can be read in batches."""
+"""What every file and every table in memory is reduced to: named columns that can be read in batches."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TextIO
 
 import pandas as pd
+import pyarrow as pa
 
-from tf_tpp.errors import InputError
+from tf_tpp.errors import EmptyError
 
 BATCH_ROWS = 20_000
 SAMPLE_ROWS = 1000
+HEAD_ROWS = 150  # those that are looked at cell by cell
+OpenText = Callable[[], TextIO]
 Row = tuple[int, list[str]]  # the row's number as an editor shows it, and its cells without surrounding spaces
 
 
-class RowError(InputError):
-    """A fault in one row. `read_events` puts the file's name in front."""
+class Skipped(dict[str, tuple[int, str]]):
+    """The lines that were not read as rows, by reason: how many, and the first."""
 
-    def __init__(self, row: int, message: str) -> None:
-        super().__init__(f"row {row}: {message}")
+    file = ""  # the one being read, if there are several
 
-
-@dataclass
-class Skipped:
-    """The lines that were not read as rows of the table."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, Row] = field(default_factory=dict)
-
-    def add(self, reason: str, row: Row) -> None:
-        self.counts[reason] += 1
-        self.examples.setdefault(reason, row)
-
-    def clear(self) -> None:
-        self.counts.clear()
-        self.examples.clear()
-
-    def notices(self) -> list[str]:
-        return [
-            f"Skipped {self.counts[reason]:,} {reason} line(s), from row {number}"
-            + (f": {show(' '.join(filter(None, cells)))}." if any(cells) else ".")
-            for reason, (number, cells) in self.examples.items()
-        ]
+    def add(self, reason: str, row: Row, count: int = 1) -> None:
+        text = " ".join(filter(None, row[1]))
+        before, first = self.get(reason) or (0, f"row {row[0]}{self.file and ' of '}{self.file}{text and ': '}")
+        self[reason] = before + count, first if before or not text else first + show(text)
 
 
 @dataclass
 class Table:
-    """`batches(columns)` yields frames indexed by row number, with those column positions as their labels.
+    """`batches(columns, skipped)` yields frames indexed by row number, with those column positions as their labels.
 
     Cells are stripped text, or typed values where the format has types. Each call starts again from the top.
     """
 
     format: str
     names: list[str]  # "" for a column without a name
-    sample: pd.DataFrame  # the first rows, with every column
-    batches: Callable[[list[int]], Iterator[pd.DataFrame]]
-    skipped: Skipped = field(default_factory=Skipped)
+    batches: Callable[[list[int], Skipped], Iterator[pd.DataFrame]]
     defaults: dict[str, str] = field(default_factory=dict)  # the columns that a known layout implies
-    rows: int | None = None  # where the format says so without being read
+    rows: int = 0  # where the format says so without being read
 
-    def title(self, column: int) -> str:
-        return self.names[column] or str(column + 1)
+    @cached_property
+    def sample(self) -> pd.DataFrame:
+        """The first rows, with every column."""
+        for frame in filter(len, self.batches(list(range(len(self.names))), Skipped())):
+            return frame[:SAMPLE_ROWS]
+        raise EmptyError
+
+    def title(self, *columns: int) -> str:
+        return ",".join(self.names[column] or str(column + 1) for column in columns)
 
 
-def frame_of(rows: list[Row], columns: list[int]) -> pd.DataFrame:
+def frames_of(rows: Iterator[Row], columns: list[int], size: int = SAMPLE_ROWS) -> Iterator[pd.DataFrame]:
     """Those columns of the rows; a cell past the end of a short row is empty."""
-    data = {c: pd.array([cells[c] if c < len(cells) else "" for _, cells in rows], dtype="str") for c in columns}
-    return pd.DataFrame(data, index=pd.Index([number for number, _ in rows], dtype="int64"))
+    while batch := list(islice(rows, size)):
+        data = {c: pd.array([cells[c] if c < len(cells) else "" for _, cells in batch], dtype="str") for c in columns}
+        yield pd.DataFrame(data, index=[number for number, _ in batch])
+        size = BATCH_ROWS
 
 
-def frames_of(rows: Iterator[Row], columns: list[int]) -> Iterator[pd.DataFrame]:
-    while batch := list(islice(rows, BATCH_ROWS)):
-        yield frame_of(batch, columns)
+def table_of(format: str, names: list[str], rows: Callable[[Skipped], Iterator[Row]], **defaults: str) -> Table:
+    return Table(format, names, lambda columns, skipped: frames_of(rows(skipped), columns), defaults)
 
 
-def table_of(format: str, names: list[str], rows: Callable[[], Iterator[Row]], **details: Any) -> Table:
-    """A table whose rows are all data."""
-    sample = frame_of(list(islice(rows(), SAMPLE_ROWS)), list(range(len(names))))
-    return Table(format, names, sample, lambda columns: frames_of(rows(), columns), **details)
+def typed_table(format: str, names: list[Any], parts: Callable[..., Iterable[list[Any]]], rows: int) -> Table:
+    """A table whose `parts(columns, size)` are lists of NumPy, pandas or Arrow columns, with up to `size` rows each."""
+
+    def batches(columns: list[int], skipped: Skipped, size: int = 500_000) -> Iterator[pd.DataFrame]:
+        first = 1
+        for part in parts(columns, size):
+            frame = pd.DataFrame(dict(zip(columns, map(plain_cells, part), strict=True)), copy=False)
+            yield frame.set_axis(pd.RangeIndex(first, first := first + len(frame)))
+
+    if not rows or not names:
+        raise EmptyError
+    table = Table(format, [str(name).strip() for name in names], batches, rows=rows)
+    table.sample = next(batches(list(range(len(table.names))), Skipped(), SAMPLE_ROWS))
+    return table
+
+
+def plain_cells(values: Any) -> pd.Series:
+    """A column as NumPy's numbers, dates or durations where it holds those, and else as stripped text."""
+    column = pd.Series(pd.arrays.ArrowExtensionArray(values) if isinstance(values, pa.Array) else values, copy=False)
+    column = column.reset_index(drop=True).infer_objects()
+    if isinstance(column.dtype, pd.ArrowDtype):
+        cells, kind = pa.array(column), column.dtype.kind
+        try:
+            typed = kind in "fMm" or (kind in "iu" and not cells.null_count)
+            column = (cells if typed else cells.cast(pa.large_string())).to_pandas(date_as_object=False)
+        except pa.ArrowException:  # such as UUIDs
+            column = pd.Series(cells.to_pylist(), dtype=object)
+    if column.dtype.kind in "Mm" or (column.dtype.kind in "iuf" and not hasattr(column.dtype, "na_value")):
+        return column
+    if column.dtype == object or column.dtype.kind == "S":
+        column = column.map(lambda cell: cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else cell)
+    return column.dt.start_time if isinstance(column.dtype, pd.PeriodDtype) else as_text(column).str.strip()
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    return column.astype(str).fillna("")
 
 
 def show(value: object) -> str:

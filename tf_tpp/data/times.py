@@ -1,175 +1,118 @@
 """Turning the chosen columns into times, batch by batch."""
 
-from datetime import timedelta
-from datetime import timezone as fixed_zone
+from collections import Counter
+from datetime import UTC, timedelta, timezone
 
 import numpy as np
 import pandas as pd
 
 from tf_tpp.data import dates, numbers
-from tf_tpp.data.cell_types import column_kind, decimal_sign
-from tf_tpp.data.table import RowError, Table, show
+from tf_tpp.data.open_dates import find_order, with_years
+from tf_tpp.data.spelling import ORDERS, Spelling, filled
+from tf_tpp.data.stamps import Stamp, lengths, parse_stamps
+from tf_tpp.data.table import Table, as_text, show
 from tf_tpp.data.timescale import PER_SECOND, in_zone, unix_dates
-from tf_tpp.errors import InputError
-
-ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+from tf_tpp.errors import InputError, RowError
 
 
 class TimeParser:
     """Collects the times of each batch given to `add`; `finish` joins them."""
 
-    def __init__(
-        self,
-        table: Table,
-        columns: list[int],
-        unit: str | None,
-        order: str | None,
-        decimal: str | None,
-        notices: list[str],
-    ) -> None:
-        self.table, self.columns, self.unit, self.notices = table, columns, unit, notices
-        self.title = ",".join(map(table.title, columns))
-        first = table.sample[columns[0]]
-        kind = "stamp" if len(columns) > 1 else column_kind(first)
-        if unit and kind != "number" and first.astype(str).map(numbers.is_number).all():
-            kind = "number"
-        self.kind = "date" if kind in ("stamp", "day") else kind or "number"
-        if unit and self.kind != "number":
-            notices.append(f"--unit was not needed: column {show(self.title)} does not hold plain numbers.")
-            self.unit = None
-        self.decimal = decimal or decimal_sign(table, columns[0])
-        if order not in (None, *ORDERS):
-            raise InputError(f"--date-order is one of {', '.join(ORDERS)}, not {show(order)}.")
-        self.order = order or (self._find_order() if self.kind == "date" and first.dtype.kind != "M" else None)
-        self._values: list[np.ndarray] = []
-        self._offsets: list[np.ndarray] = []
+    def __init__(self, table: Table, stamp: Stamp, spelling: Spelling, waits: bool) -> None:
+        self.stamp, self.spelling, self.waits, self.notices = stamp, spelling, waits, list[str]()
+        self.columns, self.title = list(stamp.values()), table.title(*stamp.values())
+        self.main = stamp.get("time", self.columns[0])
+        self.kind = "clock" if stamp.keys() & {"clock", "hour"} else "number"
+        held = spelling.column_kind([cell for cell in filled(table.sample[self.main]) if spelling.kind(cell)])
+        if spelling.date_format or "month" in stamp or ("time" in stamp and held in ("stamp", "day")):
+            self.kind = "date"
+        if waits and self.kind == "date":
+            raise InputError(f"--gaps needs waits, but column {show(self.title)} holds dates. Leave it out.")
+        self.unit = spelling.unit if self.kind == "number" else None
+        if spelling.unit and not self.unit:
+            self.notices.append(f"--unit was not needed: column {show(self.title)} does not hold plain numbers.")
+        self.decimal = spelling.decimal or numbers.decimal_sign(table, stamp.get("second", self.main))
+        spelt = self.kind == "date" and "time" in stamp and not spelling.date_format
+        self.order = spelling.date_order or (find_order(table, self.main) if spelt else None)
+        self._zone, self._mended = None, Counter[str]()
+        self._batches: list[tuple[np.ndarray, np.ndarray]] = []  # the values, and their offsets as in `dates`
 
-    def _text(self, frame: pd.DataFrame) -> pd.Series:
-        """The stamps as text, with those in several columns joined."""
-        parts = [frame[column].astype(str).fillna("") for column in self.columns]
-        if len(parts) == 1:
-            return parts[0]
-        if len(parts) == 2:
-            day = parts[0].str.replace(rf"[T ]{dates.CLOCK}.*$", "", regex=True)
-            clock = parts[1].str.replace(r"^(1899-12-3\d|1900-01-01|1970-01-01)[T ]|^0 days ", "", regex=True)
-            clock = clock.str.replace(r"^(\d\d)(\d\d)(\d\d)$", r"\1:\2:\3", regex=True)
-            clock = clock.str.replace(r"^(\d\d)(\d\d)$", r"\1:\2", regex=True).replace("", "?")
-            return (day + " " + clock).mask(clock.str.match(r"\d+[-/.]\d+[-/.]\d+[T ]"), clock)
-        parts += [pd.Series("0", frame.index, dtype=str)] * (6 - len(parts))
-        hour, minute, second = (part.str.replace(r"^(\d(?:[.,]|$))", r"0\1", regex=True) for part in parts[3:])
-        return parts[0] + "-" + parts[1] + "-" + parts[2] + " " + hour + ":" + minute + ":" + second
-
-    def _find_order(self) -> str | None:
-        """Read on until a date such as 13/02/2024 shows whether days or months come first."""
-        if dates.open_days(self._text(self.table.sample)).empty:
-            return None
-        unclear = None
-        for frame in self.table.batches(self.columns):
-            for row, day in dates.open_days(self._text(frame)).items():
-                possible = [order for order in ("dmy", "mdy") if dates.is_day(day, order)]
-                if len(possible) == 1:
-                    return possible[0]
-                if dates.day_number(day, "dmy") != dates.day_number(day, "mdy"):
-                    unclear = unclear or (row, day)
-        if unclear and "." not in unclear[1]:  # dates with dots have the day first wherever they are in use
-            raise RowError(
-                unclear[0],
-                f"{show(unclear[1])} may have the day or the month first, and no date in column {show(self.title)} "
-                "settles it. Give --date-order dmy or --date-order mdy.",
-            )
-        return "dmy"
-
-    def add(self, frame: pd.DataFrame, waits: bool) -> None:
-        column = frame[self.columns[0]]
-        if len(self.columns) == 1 and column.dtype.kind in "Mm":
-            values = column.dt.tz_convert(None).to_numpy() if self._typed_zone() else column.to_numpy()
-        elif self.kind == "date":
-            values, offsets = self._dates(self._text(frame))
-            self._offsets.append(offsets)
-        elif self.kind == "clock":
-            values = dates.parse_clocks(self._text(frame))
-        else:
-            values = self._numbers(column)
+    def add(self, frame: pd.DataFrame) -> None:
+        values, offsets = self._parse(frame)
         if not (valid := np.isfinite(values)).all():
             raise self._unreadable(frame[~valid])
-        if waits and (negative := values < np.zeros_like(values)).any():
-            raise RowError(frame.index[negative][0], "a wait cannot be negative. Correct the row, or leave out --gaps.")
-        self._values.append(values)
+        if self.waits and len(negative := frame.index[values < np.zeros_like(values)]):
+            raise RowError(negative[0], "a wait cannot be negative. Correct the row, or leave out --gaps.")
+        self._batches.append((values, offsets))
 
-    def _typed_zone(self) -> object:
-        return getattr(self.table.sample[self.columns[0]].dtype, "tz", None)
+    def _parse(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        column = frame[self.main]
+        if self.kind == "number" and not self.unit:
+            return numbers.parse_numbers(column, self.decimal).to_numpy(), dates.no_zones(column)
+        if self.unit:
+            column = self._unix(frame, self.unit)
+        elif len(self.columns) > 1 or column.dtype.kind not in "Mm":
+            if not self.spelling.date_format:
+                return parse_stamps(frame, self.stamp, self.order or "", self.decimal, self._mended)
+            first, *rest = (as_text(frame[column]) for column in self.columns)
+            column = dates.parse_format(first.str.cat(rest, sep=" ") if rest else first, self.spelling.date_format)
+        if zone := getattr(column.dtype, "tz", None):
+            self._zone = zone if self._zone in (None, zone) else UTC
+            return column.dt.tz_convert(None).to_numpy(), np.zeros(len(column), np.int16)
+        return column.to_numpy(), dates.no_zones(column)
 
-    def _dates(self, text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        if self.order is None and len(days := dates.open_days(text)):
-            raise RowError(days.index[0], f"{show(days.iloc[0])} is spelt unlike the dates above. Give --date-order.")
-        return dates.parse_dates(text, self.order or "dmy")
-
-    def _numbers(self, column: pd.Series) -> np.ndarray:
+    def _unix(self, frame: pd.DataFrame, unit: str) -> pd.Series:
+        column, rest = frame[self.main], lengths(frame, self.stamp, self.decimal, self._mended)
         values = numbers.parse_numbers(column, self.decimal)
-        if not self.unit:
-            return values.to_numpy()
-        stamps = unix_dates(values, self.unit).dt.tz_localize(None)
-        digits = 9 - len(str(PER_SECOND[self.unit])) + 1  # that a nanosecond has after the decimal sign
-        if (
-            column.dtype == "str"
-            and values.dtype.kind == "f"
-            and column.str.contains(rf"[.,]\d{{{max(digits - 2, 1)}}}").any()
-        ):
-            # A float cannot hold a Unix time to the nanosecond, so read the two sides of the decimal sign apart.
+        if (column.dtype, values.dtype) == ("str", float) and column.str.len().max() > 16:
+            # A float cannot hold so many digits, so read the two sides of the decimal sign apart.
             text = numbers.plain_spelling(column, self.decimal)
-            if text.str.fullmatch(r"\d+(\.\d*)?").all() and (values < 9e9 * PER_SECOND[self.unit]).all():
-                whole = text.str.replace(r"\..*", "", regex=True).astype("int64") * 10**digits
-                fraction = "0" + text.str.replace(r"^\d+\.?", "", regex=True).str.ljust(digits, "0").str[:digits]
-                return (whole + fraction.astype("int64")).to_numpy().view("M8[ns]")
-        return stamps.to_numpy()
+            if text.str.fullmatch(r"\d{1,18}(\.\d*)?").all():
+                values = numbers.parse_numbers(text.str.replace(r"\..*", "", regex=True), ".")
+                fractions = numbers.parse_numbers(text.str.replace(r"^\d+", "0", regex=True), ".").to_numpy()
+                rest = rest + np.rint(fractions * 1e9 / PER_SECOND.get(unit, 1)).astype("m8[ns]")
+        times = unix_dates(values, unit).dt.tz_localize(None).to_numpy()
+        return pd.Series(dates.shifted(times, rest) if rest.view(int).any() else times).dt.tz_localize("UTC")
 
     def _unreadable(self, rows: pd.DataFrame) -> RowError:
-        cell = " ".join(str(value) for value in rows.iloc[0][self.columns]).strip()
-        if not cell:
-            return RowError(
-                rows.index[0],
-                f"column {show(self.title)} is empty. Fill in the time, or leave such rows out with "
-                f"--where {show(self.table.title(self.columns[-1]) + '!=')}.",
-            )
-        expected = {
-            "date": f"a date with the {ORDERS[self.order]} (see --date-order)" if self.order else "a date",
-            "clock": "a time of day",
-            "number": f"a Unix time in {self.unit} (see --unit)" if self.unit else "a finite number or a date",
-        }[self.kind]
-        return RowError(
-            rows.index[0],
-            f"{show(cell)} in column {show(self.title)} is not {expected}. "
-            "Correct the row, or choose another column with --time.",
-        )
+        if not (cell := " ".join(as_text(rows[column]).iloc[0] for column in self.columns).strip()):
+            advice = f"Fill in the time, or leave such rows out with --where {show(self.title.split(',')[-1] + '!=')}"
+            return RowError(rows.index[0], f"column {show(self.title)} is empty. {advice}.")
+        expected = {"date": "a date", "clock": "a time of day", "number": "a finite number or a date"}[self.kind]
+        expected += f" with the {ORDERS[self.order]} (see --date-order)" if self.order else ""
+        expected = f"a Unix time in {self.unit} (see --unit)" if self.unit else expected
+        advice = "Correct the row, give the spelling with --date-format, or choose another column with --time"
+        return RowError(rows.index[0], f"{show(cell)} in column {show(self.title)} is not {expected}. {advice}.")
 
-    def finish(self, timezone: str | None) -> pd.Series:
-        """All the times: numbers, durations or dates, in `timezone` if there is one."""
-        values = np.concatenate(self._values)
-        self._values.clear()
-        times = pd.Series(values, copy=False)
-        if self.unit or self._typed_zone():
-            return times.dt.tz_localize("UTC").dt.tz_convert(self._typed_zone() or "UTC")
-        offsets = np.concatenate(self._offsets) if self._offsets else np.empty(0)
-        zoned = offsets != dates.NO_ZONE
+    def finish(self) -> pd.Series:
+        """All the times: numbers, durations or dates, in the user's zone if there is one."""
+        values, offsets = map(np.concatenate, zip(*self._batches, strict=True))
+        self._batches.clear()
+        self.notices += [f"{count:,} stamps {what}." for what, count in self._mended.items() if count]
+        self.notices += [f"Dates were read with the {ORDERS[self.order]}."] if self.order else []
+        if values.dtype.kind == "M":
+            times = self._zoned(with_years(values, self.spelling.year, self.notices), offsets)
+            return in_zone(times, self.spelling.timezone, self.notices) if self.spelling.timezone else times
+        if self.spelling.timezone:
+            raise InputError("--timezone needs dates, but the times are plain numbers. For Unix times, add --unit.")
+        if values.dtype.kind in "iu" and values.max() > 2**53 and len(pd.unique(values * 1.0)) < len(pd.unique(values)):
+            raise InputError("the times have more digits than a float holds. If they are Unix times, give --unit ns.")
+        return pd.Series(values, copy=False)
+
+    def _zoned(self, values: np.ndarray, offsets: np.ndarray) -> pd.Series:
+        times, zoned, named = pd.Series(values, copy=False), offsets != dates.NO_ZONE, self.spelling.timezone
         if not zoned.any():
             return times
-        distinct = pd.unique(offsets[zoned])
-        if distinct.any():
-            times -= np.where(zoned, offsets, 0).astype("m8[m]")
+        if (distinct := pd.unique(offsets[zoned])).any():
+            times = times - np.where(zoned, offsets, 0).astype("m8[m]")
         times = times.dt.tz_localize("UTC")
-        if not zoned.all():
-            if timezone:
-                times[~zoned] = in_zone(pd.Series(values[~zoned]), timezone, self.notices).dt.tz_convert("UTC").array
-            elif distinct.any():
-                raise InputError(
-                    f"{zoned.sum():,} dates carry an offset and the rest do not. Name their zone with --timezone."
-                )
-            else:
-                self.notices.append(f"{zoned.sum():,} dates say UTC and the rest name no zone; all were read as UTC.")
-        if len(distinct) > 1 and not timezone:
-            self.notices.append(
-                "The dates carry several offsets, so they are shown in UTC. For local time, give --timezone."
-            )
-        elif distinct.any():
-            times = times.dt.tz_convert(fixed_zone(timedelta(minutes=int(distinct[0]))))
-        return times
+        if named and not zoned.all():
+            times[~zoned] = in_zone(pd.Series(values[~zoned]), named, self.notices).dt.tz_convert("UTC").array
+        elif distinct.any() and not zoned.all():
+            raise InputError(f"only {zoned.sum():,} dates carry an offset. Name the others' zone with --timezone.")
+        elif not zoned.all():
+            self.notices.append(f"{zoned.sum():,} dates say UTC and the rest name no zone; all were read as UTC.")
+        if len(distinct) > 1 and not named:
+            self.notices.append("Dates with several offsets are shown in UTC. For local time, give --timezone.")
+        offset = timezone(timedelta(minutes=int(distinct[0]))) if len(distinct) == 1 else UTC
+        return times.dt.tz_convert(self._zone or offset)

@@ -1,17 +1,20 @@
-"""JSON and JSON Lines: records, rows as lists, columns, and EasyTPP's layout."""
+"""JSON and JSON Lines: records, rows as lists, columns, and EasyTPP's layouts."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import Any, TextIO
+from typing import Any
 
 from tf_tpp.data.limits import MAX_JSON_CHARACTERS, check_columns
-from tf_tpp.data.table import SAMPLE_ROWS, Row, RowError, Table, listing, show, table_of
-from tf_tpp.errors import InputError
+from tf_tpp.data.spelling import Spelling
+from tf_tpp.data.table import SAMPLE_ROWS, OpenText, Row, Skipped, Table, listing, show, table_of
+from tf_tpp.errors import EmptyError, InputError, RowError
 from tf_tpp.reading.header import grid_table
 
-Items = Callable[[], Iterator[tuple[int, Any]]]
+Items = Callable[[Skipped], Iterator[tuple[int, Any]]]
 # Numbers stay text, so that they keep every digit and go the same way as those of a CSV file.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str, strict=False)
 _COMMENT = re.compile(r"^[ \t]*(#|//|```).*", re.MULTILINE)
@@ -22,20 +25,21 @@ def is_json(head: str) -> bool:
     return bool(re.match(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.eE+]+\s*(,|\]\s*$)))', _COMMENT.sub("", head)))
 
 
-def json_table(open_text: Callable[[], TextIO], key: str | None, skip: int | None) -> Table:
-    def lines() -> Iterator[tuple[int, str]]:
+def json_table(open_text: OpenText, spelling: Spelling) -> Table:
+    def lines(skipped: Skipped) -> Iterator[tuple[int, str]]:
         with open_text() as stream:
             for number, line in enumerate(iter(lambda: stream.readline(MAX_JSON_CHARACTERS + 1), ""), 1):
-                if number > (skip or 0) and line.strip() and not _COMMENT.match(line):
+                if number > (spelling.skip or 0) and line.strip() and not _COMMENT.match(line):
                     yield number, line
+                else:
+                    skipped.add("comment" if line.strip() else "empty", (number, [line.strip()]))
 
-    first = [line.strip() for _, line in islice(lines(), 2)]
-    if len(first) == 2 and first[0][-1] in "]}" and first[1][0] in "[{":  # a whole value, and then another
-        return _table("JSON Lines", lambda: ((number, _decode(line, number)) for number, line in lines()))
-    del first
+    ends = [(line.lstrip()[0], line.rstrip()[-1]) for _, line in islice(lines(Skipped()), 2)]
+    if len(ends) == 2 and ends[0][1] in "]}" and ends[1][0] in "[{":  # a whole value, and then another
+        return _table("JSON Lines", lambda skipped: ((n, _decode(line, n)) for n, line in lines(skipped)), spelling)
     with open_text() as stream:
-        items = _find_items(_decode(stream.read(MAX_JSON_CHARACTERS + 1), 1), key)
-    return _table("JSON", lambda: enumerate(items, 1))
+        items = _find_items(_decode(stream.read(MAX_JSON_CHARACTERS + 1), 1), spelling.sheet)
+    return _table("JSON", lambda skipped: enumerate(items, 1), spelling)
 
 
 def _decode(text: str, line: int) -> Any:
@@ -44,73 +48,77 @@ def _decode(text: str, line: int) -> Any:
     try:
         return _DECODER.decode((_COMMENT.sub("", text) if _COMMENT.search(text, 0, 1 << 16) else text).rstrip())
     except json.JSONDecodeError as error:
-        raise InputError(
-            f"line {line + error.lineno - 1}, character {error.colno}, is not valid JSON ({error.msg}). "
-            "Correct it or, if the file was cut short, get the whole of it."
-        ) from None
+        fault = f"line {line + error.lineno - 1}, character {error.colno}, is not valid JSON ({error.msg})"
+        raise InputError(f"{fault}. Correct it or, if the file was cut short, get the whole of it.") from None
 
 
 def _find_items(document: Any, key: str | None) -> list[Any]:
     """The list of events in a document, which may be wrapped in an object or stored by column."""
-    if isinstance(document, list):
-        return document
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else []
     if key in document:
-        return _find_items(document[key], None) if isinstance(document[key], list | dict) else []
-    if isinstance(document.get("time_since_start"), list):
-        return [document]
-    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
-        return [document["columns"], *document["data"]]
-    parts: dict[str, Any] = {
-        name: value for name, value in document.items() if isinstance(value, list | dict) and value
-    }
-    lists = {name: value for name, value in parts.items() if isinstance(value, list)}
-    nested = [name for name, value in lists.items() if isinstance(value[0], list | dict)]
-    if len(nested) > 1:
-        raise InputError(f"the events could be under {listing(nested)}. Choose one with --sheet.")
+        return _find_items(document[key], None)
     if key:
         raise InputError(f"there is no key {show(key)} for --sheet. The keys are {listing(list(document))}.")
-    if nested:
-        return lists[nested[0]]
-    if len(parts) == 1 and not lists and any(isinstance(v, list | dict) for v in next(iter(parts.values())).values()):
-        return _find_items(next(iter(parts.values())), None)
-    if not lists and len(parts) < len(document):
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        return [document["columns"], *document["data"]]
+    lists = {name: value for name, value in document.items() if isinstance(value, list) and value}
+    objects = {name: value for name, value in document.items() if isinstance(value, dict) and value}
+    nested, first = (
+        [name for name in lists if isinstance(lists[name][0], list | dict)],
+        next(iter(objects.values()), {}),
+    )
+    if not lists and len(objects) == 1 and any(isinstance(value, list | dict) for value in first.values()):
+        return _find_items(first, None)
+    if "time_since_start" in lists or (not lists and len(objects) < len(document)):
         return [document]
-    if not lists and not all(name.isdecimal() for name in next(iter(parts.values()), {})):
-        return list(parts.values())  # records under their ids
-    columns = lists or {name: list(value.values()) for name, value in parts.items()}
-    if len(set(map(len, columns.values()))) > 1:
-        raise InputError(f"the lists {listing(list(columns))} differ in length. Choose one with --sheet.")
+    if len(nested) == 1 or not (lists or all(map(str.isdecimal, first))):
+        return lists[nested[0]] if nested else list(objects.values())  # the latter are records under their ids
+    columns = lists or {name: list(value.values()) for name, value in objects.items()}
+    if nested or len(set(map(len, columns.values()))) > 1:
+        raise InputError(f"the events could be under {listing(nested or list(columns))}. Choose one with --sheet.")
     return [dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True)]
 
 
-def _table(format: str, items: Items) -> Table:
-    head = [item for _, item in islice(items(), SAMPLE_ROWS)]
-    if not head:
-        raise InputError("the JSON holds no events. Check that it is the right file.")
-    if isinstance(head[0], dict) and isinstance(head[0].get("time_since_start"), list):
-        return _easytpp_table(items, "type_event" in head[0])
-    if not any(isinstance(item, dict) for item in head):
-        return grid_table(format, lambda: ((n, _cells(item)) for n, item in items()), None)
-    names = list({name: None for item in head if isinstance(item, dict) for name in _flatten(item)})
-    check_columns(len(names))
+def _table(format: str, items: Items, spelling: Spelling) -> Table:
+    head = [item for _, item in islice(items(Skipped()), SAMPLE_ROWS)]
+    first = next(filter(None, head), None)
+    listed, record = (True, first[0]) if isinstance(first, list) else (False, first)
+    if isinstance(record, dict) and isinstance(record.get("time_since_start"), str if listed else list):
+        keys = [key for key in ("time_since_start", "type_event") if key in record]
+        roles = dict(zip(("sequence", "time", "mark"), names := ["seq_idx", *keys], strict=False), count="none")
+        return table_of("EasyTPP JSON", names, partial(_easytpp, items, keys), **roles)
+    if any(isinstance(item, dict) for item in head):
+        return record_table(format, items)
 
     def rows() -> Iterator[Row]:
-        for number, item in items():
-            if not isinstance(item, dict):
-                raise RowError(number, f"{show(item)} is not a record like the others. Correct or remove it.")
-            record = _flatten(item)
-            yield number, [_text(record.get(name)) for name in names]
+        return ((n, [*map(_text, item if isinstance(item, list) else [item])] or [""]) for n, item in items(Skipped()))
 
-    return table_of(format, names, rows)
+    return grid_table(format, rows, replace(spelling, skip=None))
 
 
-def _flatten(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {}
+def record_table(format: str, items: Items, **defaults: str) -> Table:
+    """Numbered records, whose columns are the fields of the first ones."""
+    names = list({name: None for row in islice(items(Skipped()), SAMPLE_ROWS) for name in _flatten(*row)})
+    check_columns(len(names))
+    if not names:
+        raise EmptyError
+
+    def rows(skipped: Skipped) -> Iterator[Row]:
+        return ((row[0], list(map(_flatten(*row).get, names, [""] * len(names)))) for row in items(skipped))
+
+    return table_of(format, names, rows, **defaults)
+
+
+def _flatten(number: int, record: Any, prefix: str = "") -> dict[str, str]:
+    if not isinstance(record, dict):
+        raise RowError(number, f"{show(record)} is not a record like the others. Correct or remove it.")
+    flat: dict[str, str] = {}
     for name, value in record.items():
         if isinstance(value, dict):
-            flat.update({f"{name}.{inner}": item for inner, item in _flatten(value).items()})
+            flat |= _flatten(number, value, f"{prefix}{_text(name)}.")
         else:
-            flat[_text(name)] = value
+            flat[prefix + _text(name)] = _text(value)
     return flat
 
 
@@ -120,27 +128,14 @@ def _text(value: Any) -> str:
     return "" if value is None else json.dumps(value)
 
 
-def _cells(item: Any) -> list[str]:
-    return [_text(value) for value in (item if isinstance(item, list) else [item])] or [""]
-
-
-def _easytpp_table(items: Items, marked: bool) -> Table:
-    """One record per sequence, with parallel lists of times and types. A row's number is that of its record."""
-
-    def rows() -> Iterator[Row]:
-        seen = set()
-        for place, (number, item) in enumerate(items()):
-            times = item.get("time_since_start") if isinstance(item, dict) else None
-            marks = item.get("type_event") if marked and times is not None else times
-            if not (isinstance(times, list) and isinstance(marks, list) and len(times) == len(marks)):
-                raise RowError(
-                    number, "time_since_start and type_event must be lists of one length. Correct the record."
-                )
-            name = _text(item.get("seq_idx", place))
-            name = f"{name} (record {number})" if name in seen else name
-            seen.add(name)
-            for time, mark in zip(times, marks, strict=True):
-                yield number, [_text(time), name, _text(mark)]
-
-    names = ["time_since_start", "seq_idx", "type_event"][: 2 + marked]
-    return table_of("EasyTPP JSON", names, rows, defaults=dict(zip(("time", "sequence", "mark"), names, strict=False)))
+def _easytpp(items: Items, keys: list[str], skipped: Skipped) -> Iterator[Row]:
+    """An item is a sequence: a record of parallel lists or, as in the pickles, a list of one record an event."""
+    seen = set()
+    for place, (number, item) in enumerate(items(skipped)):
+        name = _text(item.get("seq_idx", place) if isinstance(item, dict) else place)
+        seen.add(name := f"{name} (record {number})" if name in seen else name)
+        try:
+            lists = [item[key] if isinstance(item, dict) else [event[key] for event in item] for key in keys]
+            yield from ((number, [name, *map(_text, event)]) for event in zip(*lists, strict=True))
+        except (KeyError, TypeError, ValueError):
+            raise RowError(number, "time_since_start and type_event must be lists of one length.") from None
