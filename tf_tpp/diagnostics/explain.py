@@ -2,6 +2,7 @@
 
 import calendar
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,8 +13,6 @@ from tf_tpp.diagnostics import sentences
 from tf_tpp.diagnostics.response import response
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_text
-from tf_tpp.inference.distribution import Distribution
-from tf_tpp.models.base import Model
 from tf_tpp.models.clock.cycles import Cycle
 from tf_tpp.models.clock.level import Filtered
 from tf_tpp.models.clock.level_filter import SLOW, WEEKDAY
@@ -22,6 +21,10 @@ from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.plots import explain as pictures
 from tf_tpp.plots.page import Section, page
+
+if TYPE_CHECKING:
+    from tf_tpp.inference.distribution import Distribution
+    from tf_tpp.models.base import Model
 
 MOST_POINTS, STRETCHES = 400, 60
 
@@ -38,7 +41,7 @@ class Explanation:
             with it to the rate without. Lags are those at the record's mean rate.
     """
 
-    def __init__(self, distribution: Distribution, vocabulary: Vocabulary, events: Events) -> None:
+    def __init__(self, distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> None:
         model, waits = distribution.model, InterEventTimes.of(events, vocabulary)
         if waits.observed.sum() < 2:
             raise InputError("There are too few events to explain a model by. Give the file that it was fitted on.")
@@ -89,7 +92,7 @@ def _rhythm(rhythm: Rhythm, filtered: Filtered | None) -> pd.DataFrame | None:
     return pd.DataFrame(speeds / speeds.mean(), hours, list(calendar.day_name))
 
 
-def _level(model: Model, waits: InterEventTimes, filtered: Filtered | None, events: Events) -> pd.DataFrame:
+def _level(model: "Model", waits: InterEventTimes, filtered: Filtered | None, events: Events) -> pd.DataFrame:
     clock, record = model.clock, model.clock.record(waits)
     edges = np.linspace(record.begins.min(), record.ends.max(), min(STRETCHES, len(events) // 10 + 1) + 1)
     if clock.level:

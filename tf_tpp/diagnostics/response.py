@@ -1,19 +1,22 @@
 """What one event does to the rate, by a model's own account: its expected counts with the event and without it."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
+
+if TYPE_CHECKING:
+    from tf_tpp.inference.distribution import Distribution
 
 SAMPLE, BEFORE, AFTER = 200, 512, 256  # events, and how many waits are kept around each
 LAGS = 40
 
 
-def response(distribution: Distribution, waits: InterEventTimes) -> pd.DataFrame:
+def response(distribution: "Distribution", waits: InterEventTimes) -> pd.DataFrame:
     """By `lag` of busy time: the `extra` events expected until then, and the `ratio` of the rates since the lag before.
 
     The other events and the clock stay as they were, so this is the direct effect: a Hawkes process gives its kernel.
@@ -31,7 +34,7 @@ def response(distribution: Distribution, waits: InterEventTimes) -> pd.DataFrame
 
 
 def _expected(
-    distribution: Distribution, waits: InterEventTimes, rows: np.ndarray, lags: np.ndarray, removed: bool
+    distribution: "Distribution", waits: InterEventTimes, rows: np.ndarray, lags: np.ndarray, removed: bool
 ) -> np.ndarray:
     """(rows, lags − 1) the intensity's integral between the lags after each row's event, as far as its record goes."""
     gaps, sequence = np.nan_to_num(waits["gap"]), waits["sequence"][rows]

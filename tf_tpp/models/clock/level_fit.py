@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from scipy import optimize, special
+from scipy import ndimage, optimize, special
 
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock.level import Grid, Level
@@ -145,6 +145,14 @@ def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, li
     weights = _log_likelihoods(named(z), steps, daily).sum(axis=0) - special.ndtr(z) @ price
     weights += (noise**2 - z**2).sum(axis=1) / 2 + rng.gumbel(size=DRAWN)
     return {name: values.tolist() for name, values in named(z[np.argsort(-weights)[:KEPT]]).items()}
+
+
+def swarm_share(level: Level, record: Record) -> float:
+    """The share of the events that lie beyond three times the running median of the steps' rates."""
+    steps = level.steps(record)[0]
+    events, exposure = (part[steps.exposure > 0.1 * steps.exposure.mean()] for part in steps[:2])
+    usual = ndimage.median_filter((events + 1) / exposure, 31, mode="nearest") * exposure
+    return float(np.maximum(events - 3 * usual, 0).sum() / events.sum())
 
 
 def lasts(level: Level, record: Record) -> bool:

@@ -10,7 +10,7 @@ from tf_tpp.data.timescale import DAY
 from tf_tpp.models.base import Fit, basics
 from tf_tpp.models.clock import Clock, Doubt, WaitClocks
 from tf_tpp.models.clock.fit import find_factors, find_outages
-from tf_tpp.models.clock.level_fit import lasts
+from tf_tpp.models.clock.level_fit import lasts, swarm_share
 from tf_tpp.models.counting import Counting, measure
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
@@ -25,6 +25,7 @@ MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still 
 TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
 MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
 MAX_WARY, WARY_ERRORS = 30_000, 14.0  # see `Design.wary`
+SWARMING = 0.1  # catalogues with great aftershock sequences have 0.11 to 0.22, and others under 0.04
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,10 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
     if not (level := clock.level) or clock.rhythm.strong or level.rate * level.width > LONGEST_SPAN / 2:
         return [clock]
-    rival = replace(clock, level=replace(level, shocks=False) if lasts(level, clock.record(fit.waits)) else None)
+    record = clock.record(fit.waits)
+    if swarm_share(level, record) > SWARMING:  # a level would rise with each swarm, and forecasts count them twice
+        return [replace(clock, level=None)]
+    rival = replace(clock, level=replace(level, shocks=False) if lasts(level, record) else None)
     return [clock, rival] if level.anchor is None else [rival, clock]
 
 

@@ -40,7 +40,8 @@ def initial_outputs(tau: np.ndarray, spread: float, terms: int) -> np.ndarray:
     levels = (np.arange(terms) + 0.5) / terms
     b = np.quantile(np.log(tau), [0.8 * levels, 0.4 + 0.6 * levels, levels]) / spread
     w = np.repeat([0.5, 0.5, 0.3 / tau.mean()], terms) / terms
-    return np.concatenate([np.log([0.1 / tau.mean()]), np.full(3 * terms, np.log(2 / spread)), b.ravel(), np.log(w)])
+    steady = 0.1 * min(spread, 1) / tau.mean()  # regular waits leave no room for it
+    return np.concatenate([np.log([steady]), np.full(3 * terms, np.log(2 / spread)), b.ravel(), np.log(w)])
 
 
 def hazard(h: Coefficients, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
