@@ -6,7 +6,7 @@ Bursts and a wandering level raise the whole spectrum, most of all at its slow e
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, stats
+from scipy import fft, special
 
 from tf_tpp.data.timescale import DAY, YEAR
 from tf_tpp.models.clock.cycles import Cycle
@@ -49,7 +49,7 @@ def find_cycle(record: Record, yearly: bool) -> Cycle | None:
 
 
 def _lines(bins: Bins, taken: float) -> list[float]:
-    """The frequencies of up to three peaks of the periodogram, the highest above its running median first."""
+    """The frequencies of up to two peaks of the periodogram, the highest above its running median first."""
     size = len(bins.time)
     residuals = bins.events - bins.expected
     residuals -= bins.expected * (bins.time - 0.5) * 12 * (residuals @ (bins.time - 0.5)) / bins.events.sum()
@@ -67,7 +67,7 @@ def _lines(bins: Bins, taken: float) -> list[float]:
     found: list[float] = []
     # Of the lines that stand out the strongest goes first, so that a cycle is met before its harmonics.
     power = np.where(ratio > np.log(size) + 3, power, 0)
-    while len(found) < 3 and power.any():
+    while len(found) < 2 and power.any():
         found.append(float(turns[power.argmax()]))
         power[np.abs(turns - found[-1]) < 3] = 0
     return found
@@ -82,15 +82,17 @@ def _harmonics(bins: Bins, turns: float, fixed: bool, chance: float) -> tuple[fl
     coefficients, speed = np.zeros((2, len(orders))), np.ones(len(time))
     for turn in range(6):  # Gauss–Newton steps on the Poisson likelihood
         base = expected * _baseline(time, count, expected * speed, turns)
-        angles = 2 * np.pi * turns * np.outer(orders, time)
-        waves = np.array([np.cos(angles), np.sin(angles)])
+        powers = np.cumprod(np.broadcast_to(np.exp(2j * np.pi * turns * time), (len(orders), len(time))), axis=0)
+        waves = np.array([powers.real, powers.imag])
         slope = 2 * np.pi * time * ((orders * coefficients[1]) @ waves[0] - (orders * coefficients[0]) @ waves[1])
         design = np.vstack([np.ones(len(time)), slope * (not fixed), *waves])
         weights = 1 / np.maximum(speed, 0.02)
         solved = np.linalg.lstsq(design * (base * weights) @ design.T, design @ (count * weights), rcond=1e-12)[0]
         coefficients = solved[2:].reshape(2, -1) / solved[0]
         speed = np.maximum(1 + np.tensordot(coefficients, waves), 0.005)
-        turns += float(np.clip(solved[1], -0.3, 0.3)) * (turn < 5)
+        if turn == 5 or (turn and abs(solved[1]) < 0.002):
+            break
+        turns += float(np.clip(solved[1], -0.3, 0.3))
     noise = np.abs(fft.rfft(count - base * speed)) ** 2
     ratios, chances = np.zeros((2, len(orders)))
     for k, order in enumerate(orders):
@@ -100,7 +102,7 @@ def _harmonics(bins: Bins, turns: float, fixed: bool, chance: float) -> tuple[fl
         # Noise may fall as steeply as a random walk's.
         background = max(noise[near].mean(), np.mean(noise[near] * (near / own) ** 2)) + 1e-9
         ratios[k] = np.sum(coefficients[:, k] ** 2) * base.sum() ** 2 / 4 / background
-        chances[k] = stats.f.sf(ratios[k], 2, 2 * len(near))
+        chances[k] = special.fdtrc(2, 2 * len(near), ratios[k])
     if (chances[:3].min() * 3 if fixed else chances[0]) > chance:
         return None
     coefficients = coefficients * (1 - 1 / np.maximum(ratios, 1)) * (chances < 0.02)

@@ -34,7 +34,7 @@ RANGES = {
     "odd_faded": (0.1, 0.7, 0.0),  # and back toward the season's
     "odd_season": (0.003, 0.05, 0.0),  # and how far it moves the season's
 }
-ROUNDS, PROBE, DRAWN, KEPT = 6, 0.25, 64, 16
+ROUNDS, PROBE, DRAWN, KEPT = 5, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
 MIN_STEPS, STEPS = 10, 300
 STEP_EVENTS, DAILY_EVENTS = 15, 2  # the least that a step holds on average, unless it is a day; and then
@@ -57,9 +57,9 @@ def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level |
     counts, watched = (values.reshape(-1, parts) for values in record.between(edges))
     rate = float(events / (record.watched[-1] + record.gaps[-1]))
     level = Level(width, grid.anchor, parts, rate, *_dispersions(counts, watched), dynamics={})
-    if not _varies(level.steps(record)[0]):
+    if not _varies(steps := level.steps(record)[0]):
         return None
-    steps = _latest(level, record)
+    steps = _latest(steps)
     level = replace(level, dynamics=_search(steps, daily, rng))
     [(*_, belief, _)] = deque(_run(level.filter, steps), maxlen=1)
     return replace(
@@ -70,8 +70,8 @@ def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level |
     )
 
 
-def _latest(level: Level, record: Record) -> Steps:
-    parts = [part[-SEARCHED_STEPS:] for part in level.steps(record)[0][:-1]]
+def _latest(steps: Steps, count: int = SEARCHED_STEPS) -> Steps:
+    parts = [part[-count:] for part in steps[:-1]]
     return Steps._make([*parts, np.array([0, len(parts[0])])])
 
 
@@ -135,7 +135,8 @@ def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, li
 
     centre, unit = np.zeros(len(RANGES)), np.eye(len(RANGES))
     for turn in range(ROUNDS):
-        terms = _log_likelihoods(named(centre + PROBE * np.r_[unit, -unit]), steps, daily)
+        rough = _latest(steps, SEARCHED_STEPS * (turn + 1) // ROUNDS + MIN_STEPS)  # early moves need few
+        terms = _log_likelihoods(named(centre + PROBE * np.r_[unit, -unit]), rough, daily)
         scores = np.subtract(*np.split(terms, 2, axis=1)) / (2 * PROBE)
         precision = unit + (scores - scores.mean(axis=0)).T @ scores
         move = np.linalg.solve(precision, scores.sum(axis=0) - centre - price * np.exp(-(centre**2) / 2) / 2.5)
@@ -159,6 +160,6 @@ def lasts(level: Level, record: Record) -> bool:
     """Whether the counts show a movement that lasts, beyond what fades."""
     still = {name: np.full(KEPT, RANGES[name][0]) for name in ("slow", "trend", "weekday", "weekend")}
     both = {name: np.append(values, still.get(name, values)) for name, values in level.dynamics.items()}
-    totals = _log_likelihoods(both, _latest(level, record), level.anchor is None).sum(axis=0)
+    totals = _log_likelihoods(both, _latest(level.steps(record)[0]), level.anchor is None).sum(axis=0)
     with_it, without = totals.reshape(2, -1).max(axis=1)
     return bool(with_it > without + EVIDENCE)

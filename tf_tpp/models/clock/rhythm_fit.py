@@ -4,7 +4,7 @@ The shape is learned from where within its day each event falls, so an odd day o
 """
 
 import numpy as np
-from scipy import ndimage, stats
+from scipy import ndimage, special
 
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock.rhythm import SLOT, STRONG, Rhythm
@@ -85,7 +85,7 @@ def _shapes(counts: np.ndarray, exposure: np.ndarray, weekday: np.ndarray) -> np
     mean = ((exposure * left_out).sum(axis=1) + 1e-12) / (exposure.sum(axis=1) + 1e-12)
     gains = (weights * (counts * np.log(left_out / mean[:, None])).sum(axis=1))[totals > 0]
     chance = CHANCE * (5 if shapes[-1].std() > STRONG else 1)  # noise that gains on left-out days gives weak shapes
-    needed = stats.t.isf(chance, len(gains) - 1) * gains.std(ddof=1) * np.sqrt(len(gains))
+    needed = special.stdtrit(len(gains) - 1, 1 - chance) * gains.std(ddof=1) * np.sqrt(len(gains))
     return shapes[-1] if gains.sum() > max(needed, 3) else flat
 
 
@@ -120,7 +120,7 @@ def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, weekday: np.ndarra
     pull = np.minimum(expected / sums[weekday], 0.9)
     noise = pull @ ((residuals - effects[weekday] * np.sqrt(expected)) ** 2 / (1 - pull)) / 7
     ratio = effects**2 @ sums / 6 / (noise + 1e-12)
-    if stats.f.sf(ratio, 4, spare) > CHANCE:  # not 6, as neighbouring days go together
+    if special.fdtrc(4, spare, ratio) > CHANCE:  # not 6, as neighbouring days go together
         return np.ones(7)
     levels = np.ones(7)
     for _ in range(2):  # a week that lacks a day is judged by the days that it has
