@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
-from tf_tpp.data import limits
 from tf_tpp.data.durations import to_duration
 from tf_tpp.data.events import Events
 from tf_tpp.data.holes import list_holes
@@ -16,7 +14,7 @@ from tf_tpp.errors import InputError
 from tf_tpp.inference import scoring, simulation
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.inference.forecast import Forecast, forecast
-from tf_tpp.inference.origin import ForecastOrigin
+from tf_tpp.inference.prediction import predict
 from tf_tpp.models import fingerprint, storage
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
@@ -25,7 +23,7 @@ from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.options import FitOptions, require_seed
 from tf_tpp.models.poisson import Poisson
 from tf_tpp.models.vocabulary import Vocabulary
-from tf_tpp.results import LEVELS, Paths, Prediction, Score, Summary
+from tf_tpp.results import Paths, Prediction, Score, Summary
 
 if TYPE_CHECKING:
     from tf_tpp.diagnostics.check import Check
@@ -126,7 +124,9 @@ class PointProcess:
         held = None if validation is None else InterEventTimes.of(as_events(validation), vocabulary)
         if held is not None and not held.observed.any():
             raise InputError("The validation events have no wait to score. Give more of them, or none.")
-        model, details = fit(Fit(InterEventTimes.of(events, vocabulary), held, len(vocabulary.mark_names), options))
+        model, details = fit(
+            Fit(InterEventTimes.of(events, vocabulary), held, len(vocabulary.mark_names), options, events.shared_clock)
+        )
         self.reading, self._vocabulary = dict(events.reading), vocabulary
         self._fingerprint = fingerprint.fingerprint(events)
         self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}
@@ -155,21 +155,14 @@ class PointProcess:
         found = scoring.intensity_at(self._distribution, self._vocabulary, events.select(sequence), moments.ravel())
         return found.reshape(moments.shape)
 
-    def predict(self, events: Any, now: Any = None) -> Prediction:
-        """The wait from `now` to each sequence's next event, and the chance of each mark.
+    def predict(self, events: Any, now: Any = None, *, until: Any = None, seed: int | None = None) -> Prediction:
+        """The wait from `now` to each sequence's next event, the chance that there is one, and that of each mark.
 
         `now` is a date or a number, as the events' times were given. Later events are ignored, and the quiet since
-        the last one counts. By default it is the window's end, else the sequence's last event.
+        the last one counts. By default it is the record's end. With `until`, the wait is instead that until the next
+        event with this mark or, for "end", until the sequence's last event; it is simulated.
         """
-        events, distribution = as_events(events), self._distribution
-        limits.check_mark_probabilities(len(events.sequence_names), len(self.mark_names))
-        origin = ForecastOrigin.of(distribution.model, self._vocabulary, events, now)
-        low, median, high = origin.quantiles(distribution, LEVELS).T
-        marks = distribution.mark_probabilities(origin.histories, origin.spent) if self.mark_names else None
-        notes = origin.notes(distribution) + scoring.missing_medians(median)
-        if (pd.isna(events.from_time(origin.now + high)) & np.isfinite(low)).any():
-            notes.append("Some waits end too late to have a date.")
-        return Prediction(events, origin.now, low, median, high, self.mark_names, marks, notes)
+        return predict(self._distribution, self._vocabulary, as_events(events), now, until, self._rng(seed))
 
     def sample_paths(
         self, events: Any, horizon: Any, *, now: Any = None, paths: int = 1000, seed: int | None = None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from tf_tpp.data.events import Events
 
@@ -62,7 +63,9 @@ class Score:
         """`nll` under the constant rate and mark frequencies that suit these very events best: a baseline."""
         events, sizes = self.source, np.diff(self.source.offsets)
         lasts = np.where(sizes > 0, np.append(events.times, 0)[events.offsets[1:] - 1], events.starts)
-        exposure = self.wait.sum() + np.nansum(events.ends - np.maximum(lasts, events.scored_from))
+        exposure = self.wait.sum() + np.nansum(
+            np.maximum(events.watched_until - np.maximum(lasts, events.scored_from), 0)
+        )
         shares = np.bincount(events.marks[self.index]) / self.events if self.mark_nll.any() else np.ones(1)  # type: ignore[index]
         return float(1 + np.log(exposure / self.events) - shares[shares > 0] @ np.log(shares[shares > 0]))
 
@@ -92,6 +95,23 @@ class Score:
         columns = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         return frame.assign(nll=self.time_nll + self.mark_nll, **columns)
 
+    def by_sequence(self) -> pd.DataFrame:
+        """The sequences, most unusual first: their scored `events`, the `expected` number, their total `nll`, and the
+        `chance` of so odd a sequence. That joins, by Fisher's method, how rare each wait and each mark is."""
+        count, tails = len(self.censored), np.exp(-self.residual)
+        surprise = -np.log(np.maximum(2 * np.minimum(tails, -np.expm1(-self.residual)), 1e-300))
+        if marked := bool(self.mark_nll.any()):
+            surprise -= np.log(pd.Series(-self.mark_nll).rank(method="max", pct=True).to_numpy())
+        events, surprise, expected, nll = (
+            np.bincount(self.sequence, part, count)
+            for part in (None, surprise, self.residual, self.time_nll + self.mark_nll)
+        )
+        tests = events * (1 + marked) + (self.censored > 0)
+        chance = np.where(tests > 0, special.gammaincc(np.maximum(tests, 1), surprise + self.censored), 1)
+        columns = {"events": events, "expected": expected + self.censored, "nll": nll + self.censored, "chance": chance}
+        table = pd.DataFrame({"sequence": pd.Index(self.source.sequence_names, dtype=str), **columns})
+        return table.sort_values(["chance", "nll"], ascending=[True, False], ignore_index=True)
+
     def __repr__(self) -> str:
         return " ".join([f"Score({self.nll:.4f} nats per event, {self.events:,} events)", *self.notes])
 
@@ -104,7 +124,10 @@ class Prediction:
         now: the working time that the waits run from.
         low_wait, median_wait, high_wait: the 5%, 50% and 95% points of the wait, given the quiet until `now`;
             infinite where the model gives that much chance to no event at all, which `notes` then says.
+            Where sequences end, they hold given that the event comes.
         mark_probabilities: (sequences, marks) in the order of `mark_names`; None without marks.
+        chance_of_more: that the sequence has another event at all.
+        chance_of_reaching: with `until`, that it ever gets there.
     """
 
     source: Events
@@ -114,7 +137,9 @@ class Prediction:
     high_wait: np.ndarray
     mark_names: tuple[str, ...]
     mark_probabilities: np.ndarray | None
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    chance_of_more: np.ndarray
+    chance_of_reaching: np.ndarray | None
 
     def to_frame(self) -> pd.DataFrame:
         """One row per sequence: `now`, the three waits, the times they end at, and the likeliest mark."""
@@ -125,6 +150,9 @@ class Prediction:
         if self.mark_probabilities is not None:
             columns["mark"] = pd.Index(self.mark_names, dtype=str)[self.mark_probabilities.argmax(axis=1)]
             columns["mark_probability"] = self.mark_probabilities.max(axis=1)
+        columns["chance_of_more"] = self.chance_of_more
+        if self.chance_of_reaching is not None:
+            columns["chance_of_reaching"] = self.chance_of_reaching
         return pd.DataFrame(columns)
 
     def __repr__(self) -> str:

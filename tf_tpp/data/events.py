@@ -102,6 +102,8 @@ class Events:
         """Events whose `fields` are already sorted, coded, and `recorded` in the working time of `scale`."""
         events, names = cls.__new__(cls), tuple(map(str, range(sequences)))
         events._hold(fields, scale, names, mark_names, np.full(sequences, start), np.full(sequences, np.nan), [], 0, 0)
+        if sequences > 1:  # each was watched only until it had its share of the events
+            events.ends = events.times[events.offsets[1:] - 1]
         return events
 
     def _hold(
@@ -220,6 +222,13 @@ class Events:
         return self.dated or len(firsts) < 2 or bool(np.ptp(firsts) > 0)
 
     @property
+    def watched_until(self) -> np.ndarray:
+        """(sequences,) the declared ends; else, for several sequences on one clock, the record's last event; else NaN."""
+        if len(self.ends) < 2 or not len(self) or not self.shared_clock:
+            return self.ends
+        return np.where(np.isnan(self.ends), self.end_of_stamp(self.recorded.max(keepdims=True)), self.ends)
+
+    @property
     def ties(self) -> int:
         """How many events were recorded at the same time as the one before them in their sequence."""
         return int(np.sum(ticks.within_gaps(self.recorded, self.owners) == 0))
@@ -287,7 +296,9 @@ class Events:
         """The sequences that go on after a working time, with the events up to it as history only."""
         part, later = copy.copy(self), self.times > time
         part.fields, part.scored_from = self.fields.plus(scored=self.scored & later), max(time, self.scored_from)
-        return part.select((np.bincount(self.owners[later], minlength=len(self.ends)) > 0) | (self.ends > time))
+        return part.select(
+            (np.bincount(self.owners[later], minlength=len(self.ends)) > 0) | (self.watched_until > time)
+        )
 
     def split(self, fraction: float = 0.8, by: str = "time") -> tuple["Events", "Events"]:
         """A training part with the first `fraction` of the events (or sequences), and a test part with the rest.

@@ -41,12 +41,12 @@ def are_holes(gaps: np.ndarray, longest: float) -> np.ndarray:
     return holes
 
 
-def list_holes(events: Events, longest: float | None = None, count: int | None = None) -> list[dict[str, Any]]:
-    """The latest holes among the first `count` events of all sequences together. They may set their own `longest`."""
-    times = np.sort(events.times[:count], kind="stable")
+def list_holes(events: Events, longest: float | None = None, until: float = np.inf) -> list[dict[str, Any]]:
+    """The latest holes before some time in all the sequences together. They may set their own `longest` gap."""
+    times = np.sort(events.times[events.recorded <= until], kind="stable")
     gaps = np.diff(times)
     found = np.flatnonzero(are_holes(gaps, longest or longest_quiet(times, events.dated)))[-MAX_HOLES:]
-    stamps = np.sort(events.recorded[:count], kind="stable") if len(found) else times
+    stamps = np.sort(events.recorded, kind="stable") if len(found) else times
     return [
         {
             "from": events.from_time(stamps[i]),

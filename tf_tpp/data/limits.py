@@ -15,6 +15,7 @@ MAX_MARK_PROBABILITIES = 200_000_000  # sequences times marks, in one prediction
 MAX_GENERATED_EVENTS = 10_000_000  # from one of the paper's processes
 MAX_PERIODS = 10_000
 MAX_FORECAST_ROWS = 2_000_000  # sequences times periods times marks
+MAX_PLACE_HOURS = 50_000_000  # sequences times hours, for a model in which each has its own rhythm
 MAX_FOLDS = 1000
 
 
@@ -52,6 +53,14 @@ def check_mark_probabilities(sequences: int, marks: int) -> None:
         raise InputError(
             f"{sequences:,} sequences with {marks:,} marks each make more than {MAX_MARK_PROBABILITIES:,} "
             "probabilities, which is the limit. Predict for fewer sequences at a time."
+        )
+
+
+def check_place_hours(count: int) -> None:
+    if count > MAX_PLACE_HOURS:
+        raise InputError(
+            f"This model gives each sequence a rhythm of its own, for up to {MAX_PLACE_HOURS:,} sequences times hours; "
+            f"these have {count:,}. Keep fewer ({option('top')}, {option('start')}), or fit a model on these events."
         )
 
 

@@ -1,6 +1,7 @@
 """What a model has learned, as tables, pictures and plain sentences."""
 
 import calendar
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -93,7 +94,8 @@ def _rhythm(rhythm: Rhythm, filtered: Filtered | None) -> pd.DataFrame | None:
 
 
 def _level(model: "Model", waits: InterEventTimes, filtered: Filtered | None, events: Events) -> pd.DataFrame:
-    clock, record = model.clock, model.clock.record(waits)
+    clock = replace(model.clock, shares=None)
+    record = clock.record(waits.pooled() if model.clock.shares else waits)
     edges = np.linspace(record.begins.min(), record.ends.max(), min(STRETCHES, len(events) // 10 + 1) + 1)
     if clock.level:
         grid = clock.level.grid(record.timeline)

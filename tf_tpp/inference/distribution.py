@@ -62,19 +62,36 @@ class Distribution:
         def waits(rows: Tensors) -> tf.Tensor:
             return invert(model, model.encode(rows), rows["spent"], rows["target"])
 
+        def more(rows: Tensors) -> tf.Tensor:
+            h, spent = model.encode(rows), rows["spent"]
+            passed = model.hazard(h, spent + TINY)[1]
+            if model.ending:
+                return tf.sigmoid(-tf.cast(model.end_odds(h), spent.dtype) - passed)
+            return -tf.math.expm1(passed - model.hazard(h, tf.ones_like(spent) / TINY)[1])
+
         def draws(rows: Tensors) -> tf.Tensor:
             h, target = model.simulated(model.encode(rows), rows["spent"]), rows["target"]
-            return invert(model, h, rows["spent"], among_ending(model, h, target) if always_ending else target)
+            if model.ending and not always_ending:
+                share = -tf.math.expm1(-target) / more(rows)
+                wait = invert(model, h, rows["spent"], tf.where(share < 1, -tf.math.log1p(-share), target))
+                return tf.where(share < 1, wait, tf.constant(np.inf, wait.dtype))
+            return invert(
+                model,
+                h,
+                rows["spent"],
+                among_ending(model, h, target) if always_ending and not model.proper else target,
+            )
 
         self.model, self._mark_edges = model, np.cumsum(model.mark_frequencies)
         self._terms = on_columns(partial(log_likelihood, model), CHUNK)
         self._waits, self._draws = on_columns(waits, CHUNK), on_columns(draws, CHUNK)
+        self._more = on_columns(more, CHUNK)
         self._choices = on_columns(lambda rows: model.mark_choices(model.encode(rows), rows["tau"]), CHUNK)
 
     @cached_property
     def always_ending(self) -> "Distribution":
         """The same, but it draws only waits that end. It is for waits that have not yet begun."""
-        return self if self.model.proper else Distribution(self.model, always_ending=True)
+        return self if self.model.proper and not self.model.ending else Distribution(self.model, always_ending=True)
 
     def terms(self, histories: Columns, waits: np.ndarray, marks: np.ndarray) -> list[np.ndarray]:
         """The log intensity at the end of each wait, Φ there, and the log probability of its mark among the known."""
@@ -86,9 +103,13 @@ class Distribution:
 
     def lost_mass(self, histories: Columns, spent: np.ndarray) -> float:
         """The mean chance that the next event never comes, as Φ levels off."""
-        if self.model.proper:
-            return 0.0
-        return float(np.mean(np.exp(self.cumulative(histories, spent) - self.cumulative(histories, spent + np.inf))))
+        return 0.0 if self.model.proper else float(1 - self.chance_of_more(histories, spent).mean())
+
+    def chance_of_more(self, histories: Columns, spent: np.ndarray) -> np.ndarray:
+        """(waits,) the chance that another event comes at all."""
+        if self.model.proper and not self.model.ending:
+            return np.ones(len(spent))
+        return self._more(histories.without("unit").plus(spent=spent / histories["unit"]))
 
     def _until(self, graph: Any, histories: Columns, spent: np.ndarray, target: np.ndarray) -> np.ndarray:
         """How much longer than `spent` it takes Φ to grow by `target`."""
@@ -99,7 +120,7 @@ class Distribution:
         return self._until(self._draws, histories, spent, draws)
 
     def quantiles(self, histories: Columns, spent: np.ndarray, levels: Any) -> np.ndarray:
-        """(waits, levels) the quantiles of the further wait, given no event in the `spent` time."""
+        """(waits, levels) the quantiles of the further wait, given no event in the `spent` time, and no end."""
         rows = np.repeat(np.arange(len(spent)), len(levels))
         targets = np.tile(-np.log1p(-np.asarray(levels)), len(spent))
         return self._until(self._waits, histories.take(rows), spent[rows], targets).reshape(-1, len(levels))

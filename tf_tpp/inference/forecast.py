@@ -13,7 +13,7 @@ from tf_tpp.data.events import Events
 from tf_tpp.data.limits import check_forecast_size
 from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
-from tf_tpp.inference.simulation import Futures
+from tf_tpp.inference.simulation import Futures, default_paths
 from tf_tpp.inference.tally import Breakdown, PeriodTally, tally
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths
@@ -43,6 +43,8 @@ class Forecast:
         self._tally = tally(futures, self._ahead, len(self.edges) - 1, rng)
         self._draw = partial(futures.draw, rng)
         self.notes = origin.notes(distribution)
+        if len(self.now) > 1 and self.shared_now is not None and source.shared_clock:
+            self.notes.append(_on_newcomers(source, self.shared_now, self.horizon))
         if self.shared_now is None:
             self.notes.append(
                 "Each sequence is continued from its own last event. To start all at one time, give "
@@ -123,6 +125,20 @@ class Forecast:
         )
 
 
+def _on_newcomers(events: Events, now: float, horizon: float) -> str:
+    """The last horizon shows how much sequences that are yet to begin may add."""
+    said = f"Only the {len(events.sequence_names):,} sequences already seen are counted."
+    since = now - min(horizon, (now - events.recorded.min(initial=now)) / 2)
+    recent = (events.recorded > since) & (events.recorded <= now)
+    if (new := np.sum(recent & (events.recorded[events.offsets[events.owners]] > since))) <= recent.sum() / 100:
+        return said
+    return (
+        f"{said} New ones brought {new / recent.sum():.0%} of the events of the last "
+        f"{spell_duration(now - since, events.unit)}. To forecast everything, fit and forecast the events as one "
+        f"stream, without {option('sequence', 'sequences')}."
+    )
+
+
 def forecast(
     distribution: Distribution,
     vocabulary: Vocabulary,
@@ -137,6 +153,5 @@ def forecast(
     period = None if every is None else min(to_duration(every, events.unit, "period"), length)
     sequences = max(len(events.sequence_names), 1)
     check_forecast_size(length / (period or length), sequences, len(vocabulary.mark_names))
-    if paths is None:
-        paths = min(1000, max(100, 100_000 // sequences))
+    paths = default_paths(sequences) if paths is None else paths
     return Forecast(events, Futures.of(distribution, vocabulary, events, length, now, paths, rng), period, rng)

@@ -11,7 +11,7 @@ from tf_tpp.data.holes import hole_notes, list_holes
 from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.base import Model
-from tf_tpp.models.clock import WaitClocks
+from tf_tpp.models.clock import Clocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.vocabulary import Vocabulary
@@ -31,7 +31,7 @@ class ForecastOrigin:
     state: np.ndarray  # (channels, sequences)
     unborn: np.ndarray  # whether the sequence's record begins only after now
     waits: InterEventTimes  # those that lead up to now
-    clocks: WaitClocks
+    clocks: Clocks
     holes: list[dict[str, Any]]
 
     @classmethod
@@ -40,7 +40,8 @@ class ForecastOrigin:
         if not len(first):
             raise InputError("There are no sequences to continue.")
         if now is None:
-            moment, filled = events.ends.copy(), (stop > first) & np.isnan(events.ends)
+            moment = events.watched_until.copy()
+            filled = (stop > first) & np.isnan(moment)
             moment[filled] = events.end_of_stamp(events.recorded[stop[filled] - 1])
             if np.isnan(moment).any():  # an empty sequence with no end
                 latest = np.nan_to_num(np.fmax.reduce(moment))
@@ -56,19 +57,19 @@ class ForecastOrigin:
             passed = np.append(0, np.cumsum((events.times if events.stamp_length else events.recorded) <= moment[0]))
             stop = first + np.diff(passed[events.offsets])
         memory = model.history.memory
-        begin = first if memory is None or model.clock.level else np.maximum(first, stop - memory)
+        begin = first if memory is None or model.clock.filters else np.maximum(first, stop - memory)
         waits = InterEventTimes.of(events, vocabulary, begin, stop).until(moment)
         waits, clocks = model.timed(waits)
         histories, states, lasts = [], [], waits.offsets[1:] - 1
-        latest = waits.leading_to(lasts, memory)[0] if model.clock.level else waits
+        latest = waits.leading_to(lasts, memory)[0] if model.clock.filters else waits
         for row, chunk, state in model.walk(latest):
             histories.append(chunk.take(np.flatnonzero(latest["mark"][row : row + chunk.size] == NO_EVENT)))
             states.append(state)
         unborn = (stop == first) & ~(events.starts <= moment)
         elapsed, spent = waits["length"][lasts], waits["gap"][lasts]
         holes = []
-        if model.clock.outages and len(first) == 1:
-            holes = list_holes(events, model.clock.outages.longer_than, stop[0])
+        if model.clock.outages and (len(first) == 1 or model.clock.shares):
+            holes = list_holes(events, model.clock.outages.longer_than, moment.max())
         return cls(moment, elapsed, spent, Columns.join(histories), np.hstack(states), unborn, waits, clocks, holes)
 
     def quantiles(self, distribution: Distribution, levels: Any) -> np.ndarray:
@@ -85,7 +86,7 @@ class ForecastOrigin:
 
         if self.unborn.any():
             notes.append(f"{which(self.unborn)} has not begun by now, so it is continued from no history.")
-        if self.elapsed.any():
+        if self.elapsed.any() and not distribution.model.ending:
             spent = distribution.cumulative(self.histories, self.spent)
             if (stale := spent > -np.log(UNLIKELY / count)).any():
                 notes.append(

@@ -20,7 +20,7 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         )
     waits, clocks = model.timed(waits)
     # Where a window is cut in two, the quiet up to the cut belongs to the earlier part, as its censored last wait.
-    windowed = np.repeat(~np.isnan(events.ends), np.diff(waits.offsets))
+    windowed = np.repeat(~np.isnan(events.watched_until), np.diff(waits.offsets))
     past = np.where(windowed, np.fmax(events.scored_from - waits["opened"], 0), 0)
     terms = np.zeros((3, len(waits)))
     quantiles = []

@@ -16,6 +16,7 @@ from tf_tpp.inference.distribution import Distribution
 from tf_tpp.inference.origin import ForecastOrigin
 from tf_tpp.inference.sampler import Sampler
 from tf_tpp.models.clock.future import FutureClocks
+from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.options import require_count
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths
@@ -61,9 +62,14 @@ class Futures:
         return Paths(fields["time"], marks, path, sequence, now, self.horizon, self.paths, self.mark_names, notes)
 
     def run(
-        self, distribution: Distribution, until: np.ndarray, lengths: np.ndarray, rng: np.random.Generator
+        self,
+        distribution: Distribution,
+        until: np.ndarray,
+        lengths: np.ndarray,
+        rng: np.random.Generator,
+        last_mark: int = NO_EVENT,
     ) -> Columns:
-        """Continue each path p up to the busy time `until[p]`, or for `lengths[p]` events.
+        """Continue each path p up to the busy time `until[p]`, for `lengths[p]` events, or until the `last_mark`.
 
         Returns the `path`, working `time` and other fields of each event, sorted by path and then time.
         """
@@ -77,7 +83,9 @@ class Futures:
         for paths in np.split(shuffled, range(PILOT, len(shuffled), GROUP)):
             done += len(paths)
             sampler = Sampler(distribution, self.origin, paths, sequences[paths], wall_clock, rng)
-            for fields in _events(sampler, until[paths], lengths[paths], _Watch(sampler, until[paths], len(sequences))):
+            for fields in _events(
+                sampler, until[paths], lengths[paths], last_mark, _Watch(sampler, until[paths], len(sequences))
+            ):
                 found.append(fields)
                 total += fields.size
                 if total * len(sequences) > MAX_SIMULATED_EVENTS * done * (1 if done == len(sequences) else 2):
@@ -91,6 +99,11 @@ class Futures:
             times[own] = np.maximum(self.clocks.times(path[own], times[own]), earliest[sequences[path[own]]])
         strictly_increasing(times, path)
         return fields
+
+
+def default_paths(sequences: int) -> int:
+    sequences = max(sequences, 1)
+    return max(min(1000, max(100, 100_000 // sequences), MAX_PATHS // sequences), 1)
 
 
 def new_events(
@@ -114,24 +127,28 @@ def new_events(
         raise InputError("The simulated events run past the last date that can be written. Ask for fewer.")
     fields.update(sequence=fields.pop("path"), recorded=fields.pop("time"))
     events = Events.from_fields(fields if names else fields.without("mark"), scale, sequences, names, start)
-    if not distribution.model.proper:
+    if distribution.always_ending is not distribution:
         events.notices.append("This model can leave a chance that no event comes. Only waits that end were drawn.")
     return events
 
 
-def _events(sampler: Sampler, until: np.ndarray, lengths: np.ndarray, watch: "_Watch") -> Iterator[Columns]:
+def _events(
+    sampler: Sampler, until: np.ndarray, lengths: np.ndarray, last_mark: int, watch: "_Watch"
+) -> Iterator[Columns]:
     """Round by round, the new events."""
     alive, made = np.arange(len(until)), np.zeros(len(until), np.int64)
     while True:
         fields, final = sampler.draw()
         times, allowed = fields["time"], np.minimum(final, lengths[alive] - made[alive])
         kept = (np.arange(times.shape[1]) < allowed[:, None]) & (times <= until[alive, None]) & np.isfinite(times)
+        closing = kept & (fields["mark"] == last_mark)
+        kept &= closing.cumsum(axis=1) <= closing
         counts = kept.sum(axis=1)
         made[alive] += counts
         yield fields.take(kept).plus(path=np.repeat(sampler.paths, counts))
         if made.max() > MAX_PATH_EVENTS:
             raise _too_many()
-        going = np.flatnonzero((counts == final) & (made[alive] < lengths[alive]))
+        going = np.flatnonzero((counts == final) & (made[alive] < lengths[alive]) & ~closing.any(axis=1))
         if not len(going):
             return
         alive = alive[going]

@@ -101,8 +101,8 @@ def tally(futures: Futures, edges: np.ndarray, periods: int, rng: np.random.Gene
 
 def _is_calm(futures: Futures, counting: Counting) -> bool:
     """Whether no burst or lull is under way that the history, rather than the clock, would carry into the counts."""
-    level, waits = futures.distribution.model.clock.level, futures.origin.waits
-    if counting.reach == 0 or (level and level.shocks):
+    clock, waits = futures.distribution.model.clock, futures.origin.waits
+    if counting.reach == 0 or clock.shares or (clock.level and clock.level.shocks):
         return True
     passed, stops = np.append(0, np.cumsum(np.nan_to_num(waits["gap"]))), waits.offsets[1:]
     recent = np.minimum(max(int(counting.reach), 64), np.diff(waits.offsets))

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from tf_tpp.data.columns import Columns
-from tf_tpp.models.clock import Clock, WaitClocks
+from tf_tpp.models.clock import Clock, Clocks
 from tf_tpp.models.counting import Counting
 from tf_tpp.models.history import NO_EVENT, FeatureBlock, History
 from tf_tpp.models.inter_event_times import InterEventTimes
@@ -29,6 +29,7 @@ class Fit:
     validation: InterEventTimes | None
     mark_count: int
     options: FitOptions
+    shared_clock: bool
 
 
 class Model(keras.layers.Layer):
@@ -49,6 +50,9 @@ class Model(keras.layers.Layer):
     min_events = 20
     option_names: tuple[str, ...] = ()  # the fields of `FitOptions` that it heeds
     proper = True  # Φ grows without bound, so the next event is sure to come
+    # Whether a sequence may end after any event, by `end_odds`. "watched": that is part of the likelihood. "apart": the
+    # sequences were given whole, so only predictions and forecasts heed it.
+    ending = ""
     marks_follow_wait = False  # whether the chance of a mark depends on when the event comes
 
     def __init__(
@@ -85,6 +89,10 @@ class Model(keras.layers.Layer):
         """
         return tf.ones_like(tau, tf.float32)[:, None], tf.fill([tf.size(tau), 1], ANY_MARK)
 
+    def end_odds(self, h: Any) -> tf.Tensor:
+        """(waits,) the log odds that nothing more comes. `hazard` is that of a wait that does end."""
+        raise NotImplementedError
+
     def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
         """The encoded histories that waits are drawn from, when they have already lasted for `elapsed`."""
         return h
@@ -101,7 +109,7 @@ class Model(keras.layers.Layer):
         """The parameters that a person can read, in the events' unit."""
         return {}
 
-    def timed(self, waits: InterEventTimes, clocks: WaitClocks | None = None) -> tuple[InterEventTimes, WaitClocks]:
+    def timed(self, waits: InterEventTimes, clocks: Clocks | None = None) -> tuple[InterEventTimes, Clocks]:
         """The waits with the columns that the history reads, and the clock as each sees it, unless that is given."""
         clocks = clocks or self.clock.over(waits)
         if self.history.reads_clock:

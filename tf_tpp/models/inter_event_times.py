@@ -7,6 +7,7 @@ import numpy as np
 
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.events import Events
+from tf_tpp.data.ticks import strictly_increasing
 from tf_tpp.data.timescale import Timescale
 from tf_tpp.errors import InputError
 from tf_tpp.models.history import NO_EVENT, EventBatch
@@ -47,7 +48,7 @@ class InterEventTimes:
         fields["mark"] = vocabulary.codes(events)[fields["mark"]] if marked else np.zeros(count, np.int32)
         columns = Columns({name: np.insert(column, ends, NO_EVENT) for name, column in fields.items()})
         opened = np.insert(times, ends - sizes, np.where(begin == events.offsets[:-1], events.starts, np.nan))
-        length = np.insert(times, ends, events.ends) - opened
+        length = np.insert(times, ends, events.watched_until) - opened
         length[length <= 0] = np.nan
         columns.update(opened=opened, length=length, counted=np.insert(scored, ends, True) & ~np.isnan(length))
         columns["sequence"] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes + 1)
@@ -73,6 +74,19 @@ class InterEventTimes:
         opened[lasts] = np.fmin(opened[lasts], now)
         length[lasts] = now - opened[lasts]
         return self.plus(opened=opened, length=length)
+
+    def pooled(self) -> "InterEventTimes":
+        """All the sequences as one stream without marks, from the earliest start to the latest end."""
+        times = np.sort(np.delete(self["opened"], self.offsets[:-1]))
+        times = strictly_increasing(times, np.zeros(len(times), bool))
+        opened = np.append(np.fmin.reduce(self["opened"][self.offsets[:-1]]), times)
+        length = np.diff(opened, append=np.fmax.reduce(self["opened"] + self["length"]))
+        length[length < 0] = 0
+        zeros = np.zeros(len(opened), np.int32)
+        columns = Columns(opened=opened, length=length, counted=length > 0, sequence=zeros)
+        return replace(
+            self, columns=columns.plus(mark=np.append(zeros[1:], NO_EVENT)), offsets=np.array([0, len(opened)])
+        )
 
     def only(self, chosen: np.ndarray) -> "InterEventTimes":
         """The same histories, with fewer waits counted."""

@@ -18,10 +18,16 @@ def model_inputs(histories: Columns, busy: np.ndarray) -> Columns:
 def log_likelihood(model: Model, rows: Tensors) -> list[tf.Tensor]:
     """The terms of log-likelihood = log hazard − Φ + log P(mark), from `model_inputs` and each wait's `mark`.
 
-    A censored wait has only Φ.
+    A censored wait has only Φ. If the sequence may have ended, with chance p, the survival is p + (1 − p) e^−Φ.
     """
     h, tau, marks = model.encode(rows), rows["tau"], rows["mark"]
     log_hazard, cumulative = model.hazard(h, tau)
+    if model.ending == "watched":
+        odds = tf.cast(model.end_odds(h), tau.dtype)
+        log_hazard, cumulative = (
+            log_hazard - tf.nn.softplus(odds + cumulative),
+            tf.nn.softplus(-odds) - tf.nn.softplus(-odds - cumulative),
+        )
     mark = tf.zeros_like(tau)
     if model.mark_count:
         chances, choices = model.mark_choices(h, tau)

@@ -10,7 +10,7 @@ from original_port.optimizers import Adam
 from tf_tpp.data.columns import Columns
 from tf_tpp.errors import InputError
 from tf_tpp.models.base import Fit, Model, Tensors
-from tf_tpp.models.clock import WaitClocks
+from tf_tpp.models.clock import Clocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.likelihood import log_likelihood, model_inputs
@@ -25,14 +25,17 @@ VALIDATION_SHARE = 0.2
 RUINOUS_LOSS = 1.0
 
 
+def counted_rows(waits: InterEventTimes, most: int, seed: int) -> np.ndarray:
+    rows = np.flatnonzero(waits["counted"])
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
 def gather_rows(
-    model: Model, waits: InterEventTimes, most: int, seed: int, clocks: WaitClocks | None = None
+    model: Model, waits: InterEventTimes, most: int, seed: int, clocks: Clocks | None = None
 ) -> tuple[Columns, np.ndarray]:
     """The inputs of `log_likelihood` for the counted waits, or `most` of them at random; and what turns each one's
     loss into the events' own unit."""
-    rows = np.flatnonzero(waits["counted"])
-    if len(rows) > most:
-        rows = np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+    rows = counted_rows(waits, most, seed)
     waits, clocks = model.timed(waits, clocks)
     histories = model.histories(waits, rows)
     inputs = model_inputs(histories, waits["gap"][rows])

@@ -5,7 +5,7 @@ A clock is a product of factors: the `Rhythm` of the week, any others that are k
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +16,9 @@ from tf_tpp.models.clock.cycles import Cycle
 from tf_tpp.models.clock.level import Filtered, Level, Outlook
 from tf_tpp.models.clock.record import Record
 from tf_tpp.models.clock.rhythm import Rhythm
+from tf_tpp.models.clock.shares import PlaceClocks, Shares
 from tf_tpp.models.clock.timeline import Factor, Timeline
+from tf_tpp.models.clock.waits import WaitClocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.parts import Part, Spec, build
@@ -48,44 +50,22 @@ class Doubt(Part):
         return cls(float(min(variance, 0.25)))
 
 
-FACTORS: list[type[Part]] = [Rhythm, Cycle, Level, Outages, Doubt]
+FACTORS: list[type[Part]] = [Rhythm, Cycle, Level, Outages, Doubt, Shares]
 
 
-@dataclass(frozen=True)
-class WaitClocks:
-    """The clock as each of some waits sees it. Methods take the waits' `rows`, and lengths from their beginning."""
-
-    timeline: Timeline
-    opened: np.ndarray
-    outlook: Outlook | None = None
-    filtered: Filtered | None = None
-
-    def to_busy(self, rows: np.ndarray | slice, lengths: np.ndarray) -> np.ndarray:
-        busy = self.timeline.to_busy(self.opened[rows], lengths)
-        return self.outlook.stretch(rows, busy) if self.outlook else busy
-
-    def speed(self, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-        speed = self.timeline.speed(self.opened[rows] + lengths)
-        if self.outlook:
-            speed *= self.outlook.speed_after(rows, self.timeline.to_busy(self.opened[rows], lengths))
-        return speed
-
-    def to_plain(self, rows: np.ndarray, elapsed: np.ndarray, busy: np.ndarray) -> np.ndarray:
-        """(rows, columns) how much longer than `elapsed` it takes until each row's `busy` more has passed."""
-        rows, elapsed, more = np.repeat(rows, busy.shape[1]), np.repeat(elapsed, busy.shape[1]), busy.ravel()
-        if self.outlook:
-            spent = self.timeline.to_busy(self.opened[rows], elapsed)
-            more = self.outlook.stretch(rows, self.outlook.stretch(rows, spent) + more, inverse=True) - spent
-        return self.timeline.to_plain(self.opened[rows] + elapsed, np.maximum(more, 0)).reshape(busy.shape)
+Clocks = WaitClocks | PlaceClocks
 
 
 @dataclass(frozen=True)
 class Clock:
+    """With `shares`, the other parts describe all the sequences together, as one stream."""
+
     rhythm: Rhythm = Rhythm()  # noqa: RUF009
     known: Sequence[Factor] = ()
     level: Level | None = None
     outages: Outages | None = None
     doubt: Doubt | None = None
+    shares: Shares | None = None
 
     @classmethod
     def of(cls, specs: Sequence[Spec]) -> Self:
@@ -94,26 +74,42 @@ class Clock:
         return cls(known=[part for part in parts if isinstance(part, Factor)], **single)
 
     def specs(self) -> list[Spec]:
-        return [part.spec() for part in (self.rhythm, *self.known, self.level, self.outages, self.doubt) if part]
+        return [
+            part.spec()
+            for part in (self.rhythm, *self.known, self.level, self.outages, self.doubt, self.shares)
+            if part
+        ]
 
     def timeline(self, scale: Timescale, first: float, last: float) -> Timeline:
         return Timeline(self.rhythm, self.known, scale, first, last)
 
     def holes(self, waits: InterEventTimes) -> np.ndarray:
-        return self.outages.among(waits) if self.outages else np.zeros(len(waits), bool)
+        return self.outages.among(waits) if self.outages and not self.shares else np.zeros(len(waits), bool)
 
     def record(self, waits: InterEventTimes) -> Record:
         """The waits on the factors that are known in advance."""
         return Record(waits, self._known_over(waits).timeline, self.holes(waits))
 
-    def over(self, waits: InterEventTimes) -> WaitClocks:
+    @property
+    def filters(self) -> bool:
+        """Whether its speed depends on all the earlier events."""
+        return bool(self.level or self.shares)
+
+    def over(self, waits: InterEventTimes) -> Clocks:
+        return self.shared_out(self.shares, waits) if self.shares else self._alone(waits)
+
+    def shared_out(self, shares: Shares, waits: InterEventTimes) -> PlaceClocks:
+        stream, pooled = replace(self, shares=None), waits.pooled()
+        return PlaceClocks(shares, waits, pooled, stream._alone(pooled), stream.holes(pooled))
+
+    def _alone(self, waits: InterEventTimes) -> WaitClocks:
         if not self.level:
             return self._known_over(waits)
         record = self.record(waits)
         filtered = self.level.filtered(record)
         return WaitClocks(record.timeline, record.opened, self.level.outlook(record, filtered), filtered)
 
-    def measured(self, waits: InterEventTimes, clocks: WaitClocks) -> InterEventTimes:
+    def measured(self, waits: InterEventTimes, clocks: Clocks) -> InterEventTimes:
         """With the `gap` of each in busy time, and whether it is a `hole`."""
         return waits.plus(gap=clocks.to_busy(slice(None), waits["length"]), hole=self.holes(waits))
 

@@ -5,13 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from tf_tpp.data.holes import longest_quiet
-from tf_tpp.models.clock import Clock, Outages
+from tf_tpp.data.limits import MAX_PLACE_HOURS
+from tf_tpp.data.timescale import DAY
+from tf_tpp.models.clock import Clock, Doubt, Outages
 from tf_tpp.models.clock.cycles_fit import find_cycle
 from tf_tpp.models.clock.level_fit import find_level
 from tf_tpp.models.clock.rhythm_fit import find_rhythm
+from tf_tpp.models.clock.shares import Shares
+from tf_tpp.models.counting import measure
 from tf_tpp.models.inter_event_times import InterEventTimes
 
 MAX_CYCLES = 3  # besides the year's
+PLACE_EVENTS = 24  # in the median sequence: one for each hour of its rhythm
 
 
 def find_outages(waits: InterEventTimes) -> tuple[Clock, InterEventTimes]:
@@ -21,6 +26,29 @@ def find_outages(waits: InterEventTimes) -> tuple[Clock, InterEventTimes]:
     longest = longest_quiet(waits["opened"][1:], waits.scale.origin is not None)
     clock = Clock(outages=Outages(longest) if longest < np.inf else None)
     return clock, waits.only(~clock.holes(waits))
+
+
+def are_places(waits: InterEventTimes) -> bool:
+    """Whether dated sequences were open side by side, through nearly all of the record, and are busy enough to have
+    rhythms of their own. Customers and cases come and go instead."""
+    sizes = np.diff(waits.offsets) - 1
+    if len(sizes) < 2 or np.median(sizes) < PLACE_EVENTS:
+        return False
+    firsts, lasts = (waits["opened"][rows[sizes > 0]] for rows in (waits.offsets[:-1] + 1, waits.offsets[1:] - 1))
+    span = lasts.max() - firsts.min()
+    lasting = sizes[sizes > 0][lasts - firsts > 0.8 * span].sum() > 0.9 * sizes.sum()
+    return bool(lasting and span >= 2 * DAY and len(sizes) * (span / DAY + 15) * 24 <= MAX_PLACE_HOURS / 10)
+
+
+def find_places(waits: InterEventTimes, seed: int) -> Clock:
+    """The clock of the sequences as one stream, and how they share it."""
+    clock, pooled = find_outages(waits.pooled())
+    clock = find_factors(clock, pooled, True, seed)
+    counting = measure(clock.measured(pooled, clock.over(pooled))["gap"][pooled.observed])
+    shares = Shares(clock.level.rate if clock.level else counting.rate, 1 / (len(waits.offsets) - 1))
+    dispersion = clock.level.dispersion if clock.level else counting.dispersion
+    doubt = None if clock.level else Doubt.within(dispersion / pooled.observed.sum())
+    return replace(clock, doubt=doubt, shares=shares.fitted(clock.shared_out(shares, waits).hours, dispersion))
 
 
 def find_factors(clock: Clock, waits: InterEventTimes, calendar: bool, seed: int) -> Clock:

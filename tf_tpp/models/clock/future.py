@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from tf_tpp.models.clock import Clock, WaitClocks
-from tf_tpp.models.clock.timeline import Timeline
+from tf_tpp.models.clock import Clock, Clocks
+from tf_tpp.models.clock.shares import PlaceClocks
+from tf_tpp.models.clock.timeline import Timeline, place_among
 
 
 class FutureClocks:
@@ -15,16 +16,20 @@ class FutureClocks:
     def __init__(
         self,
         clock: Clock,
-        past: WaitClocks,
+        past: Clocks,
         timeline: Timeline,
         now: np.ndarray,
         horizon: float,
         paths: int,
         rng: np.random.Generator,
     ) -> None:
-        starts, speeds = now[:, None], np.ones((len(now), paths, 1))
+        own = now.max(keepdims=True) if clock.shares else now
+        starts, speeds = own[:, None], np.ones((len(own), paths, 1))
         if clock.level and past.filtered:
-            starts, speeds = clock.level.draw(past.filtered, timeline, now, horizon, paths, rng)
+            starts, speeds = clock.level.draw(past.filtered, timeline, own, horizon, paths, rng)
+        if isinstance(past, PlaceClocks):
+            cells, speeds = past.draw(starts[0], speeds[0], horizon, rng)
+            starts = np.c_[now, np.tile(cells[1:], (len(now), 1))]
         if clock.doubt:
             speeds *= rng.gamma(1 / clock.doubt.variance, clock.doubt.variance, (paths, 1)) + 1e-9
         self.timeline, self.now, self.sequences = timeline, now, np.repeat(np.arange(len(now)), paths)
@@ -40,21 +45,12 @@ class FutureClocks:
         """(paths, lengths) the busy time that passes within each length of time."""
         busy = self._on_timeline(np.tile(lengths, (len(self.now), 1)))
         own = np.arange(len(busy))[:, None]
-        cell = _cell(self.starts, own, busy)
+        cell = place_among(self.starts, own, busy)
         at = np.arange(len(self.sequences))[:, None], cell[self.sequences]
         return self.passed[at] + self.speeds[at] * (busy - self.starts[own, cell])[self.sequences]
 
     def times(self, paths: np.ndarray, busy: np.ndarray) -> np.ndarray:
         """The working times by which these paths have had this much busy time."""
-        cell, own = _cell(self.passed, paths, busy), self.sequences[paths]
+        cell, own = place_among(self.passed, paths, busy), self.sequences[paths]
         on_timeline = self.starts[own, cell] + (busy - self.passed[paths, cell]) / self.speeds[paths, cell]
         return self.now[own] + self.timeline.to_plain(self.now[own], on_timeline)
-
-
-def _cell(starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """For each value, the last place in its row of the ascending `starts` that is not above it."""
-    cell, last = np.zeros(values.shape, np.intp), starts.shape[1] - 1
-    for bit in reversed(range(last.bit_length())):
-        further = np.minimum(cell + 2**bit, last)
-        cell = np.where(starts[rows, further] <= values, further, cell)
-    return cell

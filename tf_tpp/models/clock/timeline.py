@@ -89,6 +89,15 @@ class Timeline:
         return lengths
 
 
+def place_among(starts: np.ndarray, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each value, the last place in its row of the ascending `starts` that is not above it."""
+    cell, last = np.zeros(values.shape, np.intp), starts.shape[1] - 1
+    for bit in reversed(range(last.bit_length())):
+        further = np.minimum(cell + 2**bit, last)
+        cell = np.where(starts[rows, further] <= values, further, cell)
+    return cell
+
+
 def _clock_changes(scale: Timescale, first: float, last: float) -> np.ndarray:
     """When the wall clock is put forward or back, within 200 years. That happens on the quarter hour."""
 

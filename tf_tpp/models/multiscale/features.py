@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy import optimize, special
 
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.history import NO_EVENT, EventBatch, FeatureBlock
@@ -26,6 +27,9 @@ class Sample:
     marks: Sequence[int]  # the codes, commonest first
     periods: Sequence[int]  # in days, of the cycles whose phase is worth knowing
     longest: int = LONGEST_SPAN  # of the blocks' spans
+    watched: np.ndarray | None = (
+        None  # (2, sequences) the events and the time of each, if they come and go on one clock
+    )
 
     @cached_property
     def log_gaps(self) -> np.ndarray:
@@ -65,6 +69,41 @@ def _kept(rates: Sequence[float], longest: float, batch: EventBatch) -> np.ndarr
 def _pass_on_gaps(batch: EventBatch, log_gaps: np.ndarray) -> None:
     log_gaps = np.clip(log_gaps, -40, 40)
     batch.fields.update(log_gap=log_gaps, relative_gap=np.where(np.isnan(batch["gap"]), 1, np.exp(log_gaps)))
+
+
+@dataclass(frozen=True)
+class OwnRate(Block):
+    """Makes the unit the sequence's own mean gap, as if it had begun with so many `events` in so much `time`.
+
+    That is the posterior under a gamma prior. Simulated events move it too, so forecasts carry its uncertainty.
+    """
+
+    name = "own_rate"
+    events: float
+    time: float
+
+    @classmethod
+    def measured(cls, sample: Sample) -> Self | None:
+        if sample.watched is None:
+            return None
+        events, time = sample.watched[0], sample.watched[1] / sample.unit
+
+        def loss(logs: np.ndarray) -> float:
+            a, b = np.exp(logs[0]), np.exp(logs[0] + logs[1])
+            fit = special.gammaln(a + events) - special.gammaln(a) + a * np.log(b) - (a + events) * np.log(b + time)
+            return float(-fit.mean())
+
+        logs = optimize.minimize(loss, np.zeros(2), bounds=[(-1, 10), (-10, 10)]).x
+        return cls(float(np.exp(logs[0])), float(np.exp(logs.sum())))
+
+    def initial_state(self) -> np.ndarray:
+        return np.array([self.events, self.time])
+
+    def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        gaps = batch["gap"] / batch["unit"]
+        sums = batch.recur(np.ones((1, 1)), np.stack([~np.isnan(gaps), np.nan_to_num(gaps)]), state)
+        batch.fields["unit"] = batch["unit"] * sums[1] / sums[0]
+        return np.log([sums[1] / sums[0], sums[0], sums[1]]), sums
 
 
 @dataclass(frozen=True)
@@ -298,4 +337,4 @@ class Phases(Unscaled):
         return np.full(sample.shape[1], 2.0)
 
 
-BLOCKS: list[type[Block]] = [Gaps, Drift, LastGaps, MeanGaps, MeanLogGaps, FadingCounts, Age, Marks, Phases]
+BLOCKS: list[type[Block]] = [OwnRate, Gaps, Drift, LastGaps, MeanGaps, MeanLogGaps, FadingCounts, Age, Marks, Phases]

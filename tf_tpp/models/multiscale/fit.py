@@ -8,16 +8,18 @@ import numpy as np
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.base import Fit, basics
-from tf_tpp.models.clock import Clock, Doubt, WaitClocks
-from tf_tpp.models.clock.fit import find_factors, find_outages
+from tf_tpp.models.clock import Clock, Clocks, Doubt
+from tf_tpp.models.clock.fit import are_places, find_factors, find_outages, find_places
 from tf_tpp.models.clock.level_fit import lasts, swarm_share
 from tf_tpp.models.counting import Counting, measure
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
-from tf_tpp.models.multiscale.features import BLOCKS, LONGEST_SPAN, SHORT_SPAN, Sample, Unscaled
+from tf_tpp.models.likelihood import model_inputs
+from tf_tpp.models.multiscale.doubt import common_doubt
+from tf_tpp.models.multiscale.features import BLOCKS, LONGEST_SPAN, SHORT_SPAN, LastGaps, Sample, Unscaled
 from tf_tpp.models.multiscale.model import Multiscale, commonest
 from tf_tpp.models.multiscale.network import Sizes
-from tf_tpp.models.training import Monitor, Trainer, gather_rows, hold_out
+from tf_tpp.models.training import Monitor, Trainer, counted_rows, gather_rows, hold_out
 
 LEARNING_RATE = 0.015
 PRIOR, MARKED_PRIOR = 10_000.0, 1500.0  # weight decay times the number of waits, at a batch of 256
@@ -68,28 +70,39 @@ class Design:
     waits: int
 
     @classmethod
-    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, clocks: WaitClocks, most: int) -> "Design":
+    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, clocks: Clocks, most: int) -> "Design":
         busy, counted, level = clock.measured(waits, clocks), waits["counted"], clock.level
         # Trials rank the marks as the final run does, so that one graph serves them all.
         shared = basics(busy, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
         batch, periods = busy.opening_events(0, int(np.flatnonzero(counted)[-1]) + 1), _periods(fit)
-        longest = SHORT_SPAN if level and level.shocks else LONGEST_SPAN
-        sample = Sample(batch, shared["unit"], commonest(shared["mark_counts"]).tolist(), periods, longest)
+        longest = SHORT_SPAN if clock.shares or (level and level.shocks) else LONGEST_SPAN
+        ending, watched = _ending(fit, clock), None
+        if ending == "watched":
+            parts = waits.observed, np.where(counted, busy["gap"], 0)
+            watched = np.array([np.bincount(waits["sequence"], part) for part in parts])
+        sample = Sample(batch, shared["unit"], commonest(shared["mark_counts"]).tolist(), periods, longest, watched)
         blocks = [block.spec() for kind in BLOCKS if (block := kind.measured(sample))]
         if level and level.shocks:
             shared["counts"] = Counting(level.rate, level.dispersion, 2 * level.dispersion)
+        elif clock.shares:
+            shared["counts"] = measure(busy["gap"][waits.observed])._replace(rate=clock.shares.rate)
         elif len(waits.offsets) == 2:
             shared["counts"] = counts = measure(busy["gap"][waits.observed])
             clock = replace(clock, doubt=None if level else Doubt.within(counts.dispersion / waits.observed.sum()))
         # After 16 spans, all that came before has shrunk to 1e-7.
-        shared |= {"factors": clock.specs(), "blocks": blocks, "memory": 16 * LONGEST_SPAN}
-        model = Multiscale(asdict(Sizes()), 0, **shared)
+        shared |= {"factors": clock.specs(), "blocks": blocks, "memory": 16 * LONGEST_SPAN if watched is None else None}
+        model = Multiscale(asdict(Sizes()), 0, ending=ending, **shared)
         rows = gather_rows(model, waits, most, fit.options.seed, clocks)[0]
 
         low, high = rows["features"].min(axis=0), rows["features"].max(axis=0)
         features = rows["features"][:: -(-rows.size // 20_000)].astype(np.float64)
         factor = model.history.scaling(features)
         margin = (high - low) / 10
+        if ending == "apart":  # for training, the last wait of each sequence is one that has lasted for ever
+            lasts = waits.offsets[1:][np.bincount(waits["sequence"], counted) > 0] - 1
+            lasts = lasts[:: -(-counted.sum() // most)]
+            more = model_inputs(model.histories(model.timed(waits, clocks)[0], lasts), np.ones(len(lasts)))
+            rows = Columns.join([rows, more.plus(tau=np.full(len(lasts), 1e5, "float32"), mark=waits["mark"][lasts])])
         return cls(model, rows, np.stack([low - margin, high + margin, features.mean(axis=0), factor]), counted.sum())
 
     def wary(self) -> "Design":
@@ -99,15 +112,16 @@ class Design:
         a law, and its simulated counts then vary far too little.
         """
         scaling, history = self.scaling.copy(), self.model.history
-        noise = WARY_ERRORS**2 * scaling[3, 0] ** -2 / self.waits  # the first feature is the last log gap
-        for block, own in zip(history.blocks, history.places, strict=True):
+        places = list(zip(history.blocks, history.places, strict=True))
+        last_gap = next(own.start for block, own in places if isinstance(block, LastGaps))
+        noise = WARY_ERRORS**2 * scaling[3, last_gap] ** -2 / self.waits
+        for block, own in places:
             if not isinstance(block, Unscaled):
                 scaling[3, own] /= 1 + noise * scaling[3, own] ** 2
         return replace(self, scaling=scaling)
 
-    def with_networks(self, members: int, surprise: float = 0.0) -> Multiscale:
-        settings: dict[str, Any] = self.model.settings.data | {"members": members, "surprise": surprise}
-        return Multiscale(**settings)
+    def with_networks(self, members: int, **changes: Any) -> Multiscale:
+        return Multiscale(**self.model.settings.data | changes | {"members": members})
 
 
 def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
@@ -124,10 +138,16 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
         if plan.search or len(clocks) > 1:
             choice = runs.choose(choice, clocks)
         design = Design.of(fit.waits, fit, *clocks[choice.clock], MAX_ROWS)
-        model = design.with_networks(plan.members, surprise=1 / count)
-        for member, network in enumerate(model.networks):
+        weights, clock = [], design.model.clock
+        for member in range(plan.members):
             trained = runs.train(f"network_{member + 1}", design, choice, plan.steps, member)
-            network.set_weights(trained.model.get_weights())
+            weights += trained.model.get_weights()
+        if design.model.ending == "watched":
+            clock = replace(
+                clock, doubt=common_doubt(trained, design.rows, waits, counted_rows(waits, MAX_ROWS, fit.options.seed))
+            )
+        model = design.with_networks(plan.members, surprise=1 / count, factors=clock.specs())
+        model.set_weights(weights)
     return model, {"steps": plan.steps, "weight_decay": runs.decay(choice.prior, count)}
 
 
@@ -138,6 +158,8 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     holds more events than it remembers. Events that keep to a calendar have odd days, whose counts the level forecasts
     better even where the history wins on the next event. The default comes first: the level, if its steps are days.
     """
+    if fit.options.calendar and are_places(fit.waits):
+        return [find_places(fit.waits, fit.options.seed)]
     clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
     if not (level := clock.level) or clock.rhythm.strong or level.rate * level.width > LONGEST_SPAN / 2:
         return [clock]
@@ -146,6 +168,13 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
         return [replace(clock, level=None)]
     rival = replace(clock, level=replace(level, shocks=False) if lasts(level, record) else None)
     return [clock, rival] if level.anchor is None else [rival, clock]
+
+
+def _ending(fit: Fit, clock: Clock) -> str:
+    """See `Model.ending`."""
+    if len(fit.waits.offsets) == 2 or clock.shares:
+        return ""
+    return "watched" if fit.shared_clock or fit.waits["counted"][fit.waits.offsets[1:] - 1].any() else "apart"
 
 
 def _periods(fit: Fit) -> list[int]:
@@ -167,9 +196,9 @@ class _Runs:
         return float(prior / waits * np.sqrt(self.plan.batch / 256))
 
     def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
-        design = design.wary() if choice.wary and not design.model.clock.level else design
+        design = design.wary() if choice.wary and not design.model.clock.filters else design
         if (key := design.model.history.feature_count) not in self.trainers:
-            model = design.with_networks(1)
+            model = design.with_networks(1, ending=design.model.ending and "watched")
             shares = model.networks[0].decay_shares()
             self.trainers[key] = Trainer(model, shares, self.plan.batch, self.monitor)
         trainer, rng = self.trainers[key], np.random.default_rng([self.fit.options.seed, member])
@@ -181,7 +210,7 @@ class _Runs:
             pass
         return trainer
 
-    def choose(self, default: Choice, clocks: list[tuple[Clock, WaitClocks]]) -> Choice:
+    def choose(self, default: Choice, clocks: list[tuple[Clock, Clocks]]) -> Choice:
         """Each part of the default gives way only to a clearly better alternative."""
         fit = self.fit
         train, validation = hold_out(fit)
@@ -213,7 +242,7 @@ class _Runs:
 
         if len(clocks) > 1:
             adopt(2, clock=1)
-        if default.wary and not designs[chosen.clock].model.clock.level:
+        if default.wary and not designs[chosen.clock].model.clock.filters:
             adopt(2, wary=False)
         for factor in (1 / 4, 4) if self.plan.search else ():
             for _ in range(3):

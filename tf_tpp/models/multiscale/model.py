@@ -27,13 +27,19 @@ class Multiscale(Model):
     marks_follow_wait = True
 
     def __init__(
-        self, sizes: dict[str, Any], members: int, surprise: float = 0.0, counts: Sequence[float] = (), **shared: Any
+        self,
+        sizes: dict[str, Any],
+        members: int,
+        surprise: float = 0.0,
+        counts: Sequence[float] = (),
+        ending: str = "",
+        **shared: Any,
     ) -> None:
-        super().__init__(sizes=sizes, members=members, surprise=surprise, counts=counts, **shared)
+        super().__init__(sizes=sizes, members=members, surprise=surprise, counts=counts, ending=ending, **shared)
         if not (0 <= members <= 16 and 0 <= surprise < 1):
             raise ValueError(f"Expected up to 16 members and a chance of surprise. Received: {members}, {surprise}")
         require_sizes(sizes.values())
-        self.surprise, own = surprise, Sizes(**sizes)
+        self.surprise, self.ending, own = surprise, ending, Sizes(**sizes)
         self.named = commonest(self.mark_frequencies)[: own.named_marks]
         named = self.mark_frequencies[self.named]
         repeats = sum(block.depth for block in self.history.blocks if isinstance(block, Marks))
@@ -46,7 +52,9 @@ class Multiscale(Model):
         self.classes[np.append(0, self.named + 1)] = np.arange(len(self.named) + 1)
         choices = len(self.choice_shares) if self.mark_count else 0
         self.embedded = len(self.named) + 2 if self.mark_count >= own.embedded_from else 0
-        self.networks = [Network(self.history.feature_count, choices, self.embedded, own) for _ in range(members)]
+        self.networks = [
+            Network(self.history.feature_count, choices, self.embedded, bool(ending), own) for _ in range(members)
+        ]
 
     def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
         """The hedge is there to explain a quiet that has happened. Drawn from, it would put holes into forecasts."""
@@ -61,6 +69,9 @@ class Multiscale(Model):
         intensity, cumulative = map(_mean, zip(*(hazard.hazard(terms, tau) for terms, _ in h[0]), strict=True))
         log_hazard = tf.math.log(intensity + 1e-30)
         return hazard.hedged(log_hazard, cumulative, tau, h[2]) if self.surprise else (log_hazard, cumulative)
+
+    def end_odds(self, h: Any) -> tf.Tensor:
+        return _mean([net.end_odds(v) for net, (_, v) in zip(self.networks, h[0], strict=True)])
 
     def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         encoded, recent, _ = h
@@ -81,7 +92,10 @@ class Multiscale(Model):
         if self.clock.level:
             level = "slow changes and odd spells" if self.clock.level.shocks else "slow changes"
         cycles = [factor.period for factor in self.clock.known if isinstance(factor, Cycle)]
-        return {"calendar": rhythm, "cycles": cycles, "level": level, "networks": len(self.networks)}
+        found = {"calendar": rhythm, "cycles": cycles, "level": level, "networks": len(self.networks)}
+        if self.clock.shares:
+            return found | {"each sequence": "has its own rate and rhythm"}
+        return found | ({"each sequence": "has its own rate, and may end"} if self.ending else {})
 
 
 def commonest(mark_counts: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tf_tpp.models.multiscale import hazard
 
 TERM_PRIOR = 0.03  # the share of the weight decay that holds each term near its initial shape
+END_GAIN = 3.0  # ends are all but certain or all but impossible, so their odds have far to go in few steps
 
 Encoded = tuple[tf.Tensor, tf.Tensor]  # v in its two parts: the tanh layer (units, waits), and x (waits, features)
 
@@ -34,7 +35,7 @@ class Network(keras.layers.Layer):
     Inside, waits lie along the last axis, so that the few terms broadcast over long rows.
     """
 
-    def __init__(self, features: int, choices: int, embedded: int, sizes: Sizes) -> None:
+    def __init__(self, features: int, choices: int, embedded: int, ends: bool, sizes: Sizes) -> None:
         super().__init__()
         self.sizes = sizes
         units, rank, mark_units, outputs = sizes.units, sizes.rank, sizes.mark_units, hazard.output_count(sizes.terms)
@@ -56,12 +57,14 @@ class Network(keras.layers.Layer):
             self.mark_out, self.mark_bias = zeros("mark_out", mark_units + width, choices), zeros("mark_bias", choices)
         if embedded:
             self.embedding = zeros("embedding", 2 * embedded, units)
-        self.built = True
+        if ends:
+            self.end, self.end_bias = zeros("end", 1, width), zeros("end_bias", 1)
+        self.ends, self.built = ends, True
 
     def decay_shares(self) -> list[float]:
         """How strongly weight decay pulls on each trainable weight."""
         return [
-            TERM_PRIOR if weight is self.term_bias else float(not weight.name.endswith("bias"))
+            TERM_PRIOR if weight.name in ("term_bias", "end") else float(not weight.name.endswith("bias"))
             for weight in self.trainable_weights
         ]
 
@@ -95,6 +98,9 @@ class Network(keras.layers.Layer):
         shared, own = tf.split(self._read(self.down, v), [2, -1])
         outputs = tf.matmul(self.sizes.damping * self.up, own) + (self.origin + self.term_bias)
         return hazard.coefficients(shared + self.shared_bias, outputs, self.log_wait[1]), v
+
+    def end_odds(self, v: Encoded) -> tf.Tensor:
+        return END_GAIN * (self._read(self.end, v)[0] + self.end_bias) - 3
 
     def mark_probabilities(self, v: Encoded, tau: tf.Tensor) -> tf.Tensor:
         """(waits, choices)"""
