@@ -47,7 +47,7 @@ def test_score_remembers_how_to_read_the_file():
     assert (result["events"], result["unit"]) == (5758, "seconds")
     assert (result["nll"], result["gain"]) == pytest.approx((NLL, 0), abs=0.005)
     table = pd.read_csv("out.csv")
-    assert table.nll.mean() == pytest.approx(result["nll"])
+    assert table.nll.mean() == pytest.approx(result["nll"], abs=1e-3)  # but for one unfinished wait
     assert set(table.time) <= set(pd.read_csv("calls.csv").When)
     assert "'=1+1" in set(table.mark)
     later = (pd.read_csv("calls.csv").When >= "2024-01-19").sum()
@@ -71,7 +71,7 @@ def test_forecast():
     assert [row["start"][11:16] for row in result["by_period"]] == ["00:00", "06:00", "12:00", "18:00"]
     assert len(pd.read_csv("out.csv")) == (1 + 2) * (1 + 4) * (1 + 2)
     assert Path("out.png").read_bytes().startswith(b"\x89PNG")
-    assert "own last event" in run("forecast m.keras calls.csv --horizon 1h --plot own.png").stderr
+    assert "already seen" in run("forecast m.keras calls.csv --horizon 1h --plot own.png").stderr
 
 
 def test_backtest():

@@ -119,7 +119,7 @@ def test_a_forecast_of_dates_starts_after_the_last_day():
     for now, start in ((None, "2024-01-31"), ("2024-01-10", "2024-01-10")):
         forecast = model.forecast(events, "2D", now=now, every="1D", paths=50)
         assert list(forecast.counts("period").start) == list(pd.date_range(start, periods=2))
-        assert forecast.notes == []
+        assert forecast.notes == ["Only the 2 sequences already seen are counted."]
 
 
 def test_the_event_that_ends_a_record_does_not_swell_the_last_horizon():

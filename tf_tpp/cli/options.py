@@ -21,7 +21,7 @@ seed_option = click.option(
 model_option = click.option(
     "--model", default="multiscale", metavar="NAME", help=f"One of {', '.join(MODEL_NAMES)}; the first by default."
 )
-now_option = click.option("--now", metavar="TIME", help="Look ahead from here.  [default: --end, or the last event]")
+now_option = click.option("--now", metavar="TIME", help="Look ahead from here.  [default: the record's end]")
 after_option = click.option("--after", metavar="TIME", help="Judge only later events; earlier ones are their history.")
 horizon_option = click.option("--horizon", required=True, metavar="H", help="Such as 7D or 12h, or a plain number.")
 paths_option = click.option(

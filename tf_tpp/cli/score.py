@@ -9,22 +9,38 @@ from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_out
 from tf_tpp.cli.inputs import about, load_and_read
 from tf_tpp.cli.options import OUTPUT, after_option, json_option, model_and_file, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
+from tf_tpp.errors import InputError
+from tf_tpp.files import write_csv
 
 
 @click.command()
 @model_and_file
 @after_option
 @click.option("--per-event", type=OUTPUT, metavar="OUT.csv", help="Write each event's loss there.")
+@click.option("--per-sequence", type=OUTPUT, metavar="OUT.csv", help="Write the sequences there, most unusual first.")
 @json_option
 @seed_option
 @reading_options
-def score(model_file: Path, files: tuple[Path, ...], per_event: Path | None, as_json: bool, **how: Any) -> None:
+def score(
+    model_file: Path,
+    files: tuple[Path, ...],
+    per_event: Path | None,
+    per_sequence: Path | None,
+    as_json: bool,
+    **how: Any,
+) -> None:
     """Say how surprising the events of FILE are to MODEL."""
     check_outputs(per_event, None, model_file, *files)
+    check_outputs(per_sequence, None, model_file, *files)
+    if per_event and per_sequence and per_event.resolve() == per_sequence.resolve():
+        raise InputError(f"Both tables would be written to {per_event}. Give each its own name.")
     model, events = load_and_read(model_file, files, **how)
     with about(*files):
         result = model.score(events)
     write_outputs(result, per_event)
+    if per_sequence:
+        write_csv(per_sequence, result.by_sequence())
+        click.echo(f"Wrote {per_sequence}", err=True)
     print_notices(result.notes)
     baseline = result.poisson_nll
     if as_json:
@@ -37,3 +53,8 @@ def score(model_file: Path, files: tuple[Path, ...], per_event: Path | None, as_
     )
     columns = {"sequence": "{}"} if len(events.sequence_names) > 1 else {}
     print_table(result.to_frame().nlargest(5, "nll"), columns | {"time": spell_time, "mark": "{}", "nll": "{:.2f}"})
+    if columns:
+        click.echo("\nThe most unusual sequences, with the chance that a given one is so odd:")
+        print_table(
+            result.by_sequence().head(5), columns | {"events": "{:,}", "expected": "{:,.1f}", "chance": "{:.2g}"}
+        )

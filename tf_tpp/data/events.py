@@ -223,7 +223,7 @@ class Events:
 
     @property
     def watched_until(self) -> np.ndarray:
-        """(sequences,) the declared ends; else, for several sequences on one clock, the record's last event; else NaN."""
+        """(sequences,) the declared ends; else, for several on one clock, the record's last event; else NaN."""
         if len(self.ends) < 2 or not len(self) or not self.shared_clock:
             return self.ends
         return np.where(np.isnan(self.ends), self.end_of_stamp(self.recorded.max(keepdims=True)), self.ends)

@@ -18,10 +18,6 @@ from tf_tpp.results import Score
 
 CLASSICAL = ("poisson", "hawkes")
 BLOCKS = 20
-OPEN_ENDS = (
-    "These sequences are short and have no declared end, so waits still open at the split were left out of training. "
-    "If all were watched over the same period, declare it with {} and {}."
-)
 
 
 def paired_interval(differences: np.ndarray) -> tuple[float, float]:
@@ -63,7 +59,7 @@ class Comparison:
             paired 95% interval `behind_low` to `behind_high`; `mae` of the median wait; `coverage` of the 90% interval;
             `ks_p`; `seconds` to fit; and a `note`, which explains any missing value.
         models: the fitted models, by name.
-        caveat: what may bias the comparison, or nothing.
+        caveat: empty; nothing is known to bias the comparison.
         swayed_by: by model, the few events on which its distance from the best rests, in words; or nothing.
     """
 
@@ -96,7 +92,7 @@ class Comparison:
                 said.append(f"The classical {name} may be as good: these events cannot tell them apart ({gap}).")
             elif row.behind_low > 0:
                 said.append(f"The classical {name} is worse ({gap}).")
-        return " ".join([*said, self.caveat]).strip()
+        return " ".join(said)
 
     def to_frame(self) -> pd.DataFrame:
         return self.table.reset_index()
@@ -127,11 +123,9 @@ def compare(
         raise InputError(f"Validation events ({option('validation')}) need test events ({option('test')}) too.")
     if test is not None and split is not None:
         raise InputError(f"Give either a way to split ({option('split')}) or test events ({option('test')}), not both.")
-    train, caveat = as_events(events), ""
+    train = as_events(events)
     if test is None:
         split = split or ("time" if train.shared_clock else "sequence")
-        if split == "time" and np.isnan(train.ends).sum() > len(train) / 100 > 1:
-            caveat = OPEN_ENDS.format(option("start"), option("end"))
         train, test = train.split(0.8, split)
     poisson = PointProcess("poisson").fit(train, validation=validation).score(test).nll
 
@@ -169,4 +163,4 @@ def compare(
     numbers = ["nll", "gain", "behind", "behind_low", "behind_high", "mae", "coverage", "ks_p", "seconds"]
     table = pd.DataFrame.from_dict(rows, "index").reindex(columns=[*numbers, "note"]).rename_axis("model")
     table = table.astype(dict.fromkeys(numbers, float)).sort_values("nll", kind="stable")
-    return Comparison(table, fitted, len(losses[best]), caveat, swayed_by)
+    return Comparison(table, fitted, len(losses[best]), swayed_by=swayed_by)

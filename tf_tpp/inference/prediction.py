@@ -34,9 +34,8 @@ def predict(
         last_mark = _code(str(until), names, bool(distribution.model.ending))
         futures = Futures.of(distribution, vocabulary, events, ample, now, paths, rng)
         origin, (waits, reached) = futures.origin, _remaining(futures, last_mark, rng)
-        notes = [f"{lost:,} of the {len(reached):,} sequences reach {until!r} in no simulated path."] * bool(
-            lost := np.sum(reached == 0)
-        )
+        lost = int(np.sum(reached == 0))
+        notes = [f"{lost:,} of the {len(reached):,} sequences reach {until!r} in no simulated path."] * bool(lost)
     low, median, high = waits.T
     marks = distribution.mark_probabilities(origin.histories, origin.spent) if names else None
     if (pd.isna(events.from_time(origin.now + high)) & np.isfinite(low)).any():

@@ -33,7 +33,8 @@ def answers(model, name):
     found = {}
     for stretch in (1.0, 100.0, 0.01):
         events = events_for(name, stretch)
-        score = model.score(events, intervals=True)
+        own_ends = events.before(events.times[events.offsets[1:] - 1])  # the default when format 1 was released
+        score = model.score(own_ends, intervals=True)
         prediction = model.predict(events, events.from_time(events.times.max() + 3 * np.nanmedian(events.gaps)))
         every = slice(None, None, score.events // 8)
         found[f"{stretch:g}"] = {

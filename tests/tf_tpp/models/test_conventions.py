@@ -52,7 +52,8 @@ def test_hawkes_counts_both_the_history_and_the_quiet_since():
 
 def test_now_is_the_windows_end_or_else_the_last_event():
     model = PointProcess.hawkes(0.2, 0.8, 1)
-    assert model.predict([[1, 2], [5.5]]).now.tolist() == [2, 5.5]
+    assert model.predict([[1, 2], [5.5]]).now.tolist() == [5.5, 5.5]
+    assert model.predict([[0, 2], [0, 5.5]]).now.tolist() == [2, 5.5]  # clocks of their own
     windowed = model.predict(Events([[1, 2], []], start=0, end=6))
     assert windowed.now.tolist() == [6, 6]
     assert windowed.median_wait[0] == pytest.approx(model.predict([1, 2], now=6).median_wait[0])

@@ -57,7 +57,7 @@ def test_a_sequence_is_scored_the_same_beside_another(any_model):
     alone = marked([2, 5, 6])
     beside = marked([*np.arange(51) * 0.37, 2, 5, 6], sequences=[0] * 51 + [1] * 3)
     np.testing.assert_allclose(any_model.score(beside).time_nll[-2:], any_model.score(alone).time_nll, atol=1e-5)
-    one, two = any_model.predict(alone), any_model.predict(beside)
+    one, two = any_model.predict(alone, 7), any_model.predict(beside, 7)
     assert two.median_wait[1] == pytest.approx(one.median_wait[0], rel=1e-4)
     np.testing.assert_allclose(two.mark_probabilities[1], one.mark_probabilities[0], atol=1e-4)
 

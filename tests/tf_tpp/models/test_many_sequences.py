@@ -95,7 +95,7 @@ def test_each_sequence_has_its_own_rate(dated):
 
 @pytest.fixture(scope="module")
 def stations():
-    """Ten stations with 40 trips a day: the even ones at about 8, the odd ones at about 17. All share each day's weather."""
+    """Ten stations with 40 trips a day: even ones at about 8, odd ones at about 17. All share the weather."""
     rng = np.random.default_rng(5)
     sizes = rng.poisson(40 * rng.lognormal(-0.03, 0.25, (140, 1)), (140, 10))
     day, station = (np.repeat(index.ravel(), sizes.ravel()) for index in np.indices(sizes.shape))

@@ -8,7 +8,7 @@ from tf_tpp.inference.sampler import Sampler
 
 
 def test_poisson_paths_have_poisson_counts_and_a_stated_order():
-    paths = PointProcess.poisson(2).sample_paths([[0, 1], [50]], 5.0, paths=3000)
+    paths = PointProcess.poisson(2).sample_paths([[0, 1], [0, 50]], 5.0, paths=3000)
     counts = np.bincount(paths.sequence * 3000 + paths.path, minlength=6000)
     assert (counts.mean(), counts.var()) == (pytest.approx(10, abs=0.15), pytest.approx(10, abs=0.6))
     ahead = paths.times - np.array([1, 50])[paths.sequence]

@@ -13,7 +13,7 @@ import numpy as np
 from tf_tpp.data.holes import are_holes
 from tf_tpp.data.timescale import Timescale
 from tf_tpp.models.clock.cycles import Cycle
-from tf_tpp.models.clock.level import Filtered, Level, Outlook
+from tf_tpp.models.clock.level import Level
 from tf_tpp.models.clock.record import Record
 from tf_tpp.models.clock.rhythm import Rhythm
 from tf_tpp.models.clock.shares import PlaceClocks, Shares

@@ -69,8 +69,8 @@ class Shares(Part):
         return np.array(ratios) * overall(self.rate_kept)
 
     def of(self, hours: Hours) -> np.ndarray:
-        working, weekend = self.by_kind(hours)
-        return np.where(hours.weekend[:, None], weekend, working)
+        shares = self.by_kind(hours)
+        return np.where(hours.weekend[:, None], shares[1], shares[0])
 
     def fitted(self, hours: Hours, dispersion: float) -> "Shares":
         def score(shares: Shares) -> float:

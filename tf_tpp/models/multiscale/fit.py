@@ -121,7 +121,8 @@ class Design:
         return replace(self, scaling=scaling)
 
     def with_networks(self, members: int, **changes: Any) -> Multiscale:
-        return Multiscale(**self.model.settings.data | changes | {"members": members})
+        changes["members"] = members
+        return Multiscale(**self.model.settings.data | changes)
 
 
 def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
