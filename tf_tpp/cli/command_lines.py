@@ -5,20 +5,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-REPEATED = ("where",)  # any other list is one value, with commas
+REPEATED = ("where", "values")  # any other list is one value, with commas
+
+
+def flag(name: str) -> str:
+    """The option that stands for a keyword argument."""
+    return "--value" if name == "values" else f"--{name.replace('_', '-')}"
 
 
 def flags(options: Mapping[str, Any]) -> list[str]:
     """The words that give these keyword arguments to a command. None stands for an option that is not given."""
     words = []
     for name, value in options.items():
-        flag = name.replace("_", "-")
         if isinstance(value, bool):
-            words.append(f"--{flag}" if value else f"--no-{flag}")
+            words.append(flag(name) if value else flag(f"no_{name}"))
         elif value is not None:
             texts = list(map(str, value if isinstance(value, list | tuple) else [value]))
             for text in texts if name in REPEATED else [",".join(texts)]:
-                words += [f"--{flag}", text]
+                words += [flag(name), text]
     return words
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import tf_tpp
 from original_port.startup import start_tensorflow
+from tf_tpp.cli.command_lines import flag
 from tf_tpp.cli.output import print_notices
 from tf_tpp.files import input_name
 
@@ -37,7 +38,7 @@ def load_and_read(
     """The model, and the file read as the model's own was, except where the options say otherwise."""
     model = load(model_file)
     remembered = {} if forget else {name: value for name, value in model.reading.items() if name not in reading}
-    recalled = " ".join(f"--{name.replace('_', '-')} {value!r}" for name, value in remembered.items())
+    recalled = " ".join(f"{flag(name)} {value!r}" for name, value in remembered.items())
     try:
         events = read(files, seed, remembered | reading)
     except tf_tpp.InputError as error:

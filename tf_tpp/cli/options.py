@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from tf_tpp.cli.command_lines import REPEATED, flag
 from tf_tpp.models import MODEL_NAMES
 
 Command = Callable[..., Any]
@@ -35,6 +36,7 @@ _READING: dict[str, dict[str, Any]] = {
     "mark": {"metavar": "COL", "help": "The column with each event's kind."},
     "sequence": {"metavar": "COL", "help": "The column that tells sequences apart, such as a user or an address."},
     "count": {"metavar": "COL", "help": "Each row stands for that many events in its period; 'none' for one each."},
+    "values": {"metavar": "COL", "multiple": True, "help": "A number on each event, such as its size. Repeatable."},
     "where": {"metavar": "TEST", "multiple": True, "help": "Keep rows that pass, such as 'mag>=2.5'. Repeatable."},
     "top": {"metavar": "N", "type": click.IntRange(1), "help": "Keep the N sequences with the most events."},
     "start": {"metavar": "TIME", "help": "Observation began here; earlier events are left out."},
@@ -68,10 +70,10 @@ def reading_options(command: Command) -> Command:
     @functools.wraps(command)
     def gather(*args: Any, **options: Any) -> Any:
         values = {name: options.pop(name) for name in _READING}
-        values["where"] = list(values["where"]) or None
+        values |= {name: list(values[name]) or None for name in REPEATED}
         reading = {name: value for name, value in values.items() if value is not None and value is not False}
         return command(*args, reading=reading, **options)
 
     for name, settings in reversed(_READING.items()):
-        click.option(f"--{name.replace('_', '-')}", **settings)(gather)
+        click.option(flag(name), name, **settings)(gather)
     return gather

@@ -12,6 +12,7 @@ from tf_tpp.data.limits import check_marks
 from tf_tpp.data.placeholders import placeholder_problem
 from tf_tpp.data.spelling import Spelling
 from tf_tpp.data.timescale import DAY, Timescale
+from tf_tpp.data.values import gather
 from tf_tpp.errors import InputError, naming_keywords
 
 
@@ -25,6 +26,8 @@ class Events:
         marks: a category per event, shaped like `times`, or a column's name.
         sequences: a sequence id per event, or a column's name; for a list of arrays, their names.
         count: how many events each time stands for within its period, or a column's name; "none" for one each.
+        values: a number per event, such as a magnitude: a column's name or a list of names; or numbers shaped like
+            `times`, or a dict of such by name.
         start, end: the observation window [start, end), outside which events are left out. One value, one per
             sequence in the order of `sequence_names`, or a dict by sequence name.
         unit: "s", "ms", "us" or "ns" if the numbers are Unix times.
@@ -34,7 +37,8 @@ class Events:
         seed: of the spreading.
 
     Attributes:
-        fields: everything known of each event, by name: `sequence`, `time`, `recorded`, `scored` and perhaps `mark`.
+        fields: everything known of each event, by name: `sequence`, `time`, `recorded`, `scored` and perhaps `mark`
+            and `value`, which is (events, values) in the order of `value_names`, with NaN where one is blank.
         times: (events,) working times, strictly increasing within a sequence; for dates, seconds since `origin`.
         recorded: (events,) the same before spreading.
         marks: (events,) indices into `mark_names`, or None.
@@ -57,6 +61,7 @@ class Events:
         marks: Any = None,
         sequences: Any = None,
         count: Any = None,
+        values: Any = None,
         start: Any = None,
         end: Any = None,
         unit: str | None = None,
@@ -68,10 +73,11 @@ class Events:
         tick: float | None = None,
         seed: int = 0,
     ) -> None:
-        with naming_keywords(mark="marks", sequence="sequences"):
+        with naming_keywords(mark="marks", sequence="sequences", value="values"):
             spelling = Spelling(unit, timezone, date_format, date_order, year, decimal)
-            beside = {"mark": marks, "sequence": sequences, "count": count}
+            beside = {"mark": marks, "sequence": sequences, "count": count, "value": values}
             given, notices = inputs.to_columns(times, time, beside, spelling)
+            value_names, numbers = gather(given, notices)
         (owners, names), (codes, mark_names) = given["sequence"], given.get("mark", (None, ()))
         check_marks(len(mark_names))
         scale = Timescale.of(given["time"], unit)
@@ -81,6 +87,8 @@ class Events:
         fields = Columns(sequence=owners, recorded=scale.to_times(given.pop("time")))
         if codes is not None:
             fields["mark"] = codes
+        if numbers is not None:
+            fields["value"] = numbers
         if "count" in given and len(owners):
             fields["recorded"], fields["period"], tick = periods.find_periods(fields["recorded"], scale, tick)
             fields["count"] = np.asarray(given["count"])
@@ -94,14 +102,22 @@ class Events:
         fields = fields.take(order)
         del order
         self._hold(fields, scale, names, mark_names, starts, ends, notices, tick, seed)
+        self.value_names = value_names
 
     @classmethod
     def from_fields(
-        cls, fields: Columns, scale: Timescale, sequences: int, mark_names: tuple[str, ...], start: float
+        cls,
+        fields: Columns,
+        scale: Timescale,
+        sequences: int,
+        mark_names: tuple[str, ...],
+        start: float,
+        value_names: tuple[str, ...] = (),
     ) -> "Events":
         """Events whose `fields` are already sorted, coded, and `recorded` in the working time of `scale`."""
         events, names = cls.__new__(cls), tuple(map(str, range(sequences)))
         events._hold(fields, scale, names, mark_names, np.full(sequences, start), np.full(sequences, np.nan), [], 0, 0)
+        events.value_names = value_names
         if sequences > 1:  # each was watched only until it had its share of the events
             events.ends = events.times[events.offsets[1:] - 1]
         return events
@@ -268,11 +284,13 @@ class Events:
         return self.scale.clock(times)
 
     def to_frame(self) -> pd.DataFrame:
-        """One row per event: `sequence`, the recorded `time` and, if there are marks, `mark`."""
+        """One row per event: `sequence`, the recorded `time`, `mark` if there are marks, and each value."""
         frame = pd.DataFrame({"sequence": pd.Index(self.sequence_names, dtype=str)[self.owners]})
         frame["time"] = self.from_time(self.recorded)
         if self.marks is not None:
             frame["mark"] = pd.Index(self.mark_names, dtype=str)[self.marks]
+        for place, name in enumerate(self.value_names):
+            frame[name] = self.fields["value"][:, place]
         return frame
 
     def select(self, sequences: Any) -> "Events":

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tf_tpp.data import counts
+from tf_tpp.data import counts, values
 from tf_tpp.data.labels import Labels, encode, label_text
 from tf_tpp.data.limits import check_events
 from tf_tpp.data.rows import read_rows
@@ -18,6 +18,10 @@ from tf_tpp.data.timescale import Timescale
 from tf_tpp.errors import InputError, RowError
 
 _PLURALS = {"mark": "marks", "sequence": "sequence ids", "count": "counts"}
+
+
+def _plural(role: str) -> str:
+    return _PLURALS.get(role, "values")
 
 
 def to_pandas(data: Any) -> Any:
@@ -51,8 +55,13 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
 
 def to_columns(data: Any, time: Any, beside: dict[str, Any], spelling: Spelling) -> tuple[dict[str, Any], list[str]]:
-    """The `time`s with what is `beside` them (`mark` and `sequence` as `Labels`, and `count`), and notices."""
+    """The `time`s with what is `beside` them (`mark` and `sequence` as `Labels`, `count`, `value`), and notices.
+
+    Each value comes back under a role of its own.
+    """
     data, owners = to_pandas(data), None
+    given = beside.pop("value")
+    beside |= values.roles(given if isinstance(given, pd.Series) else to_pandas(given), _is_nested(data))
     beside = {role: given if isinstance(given, pd.Series) else to_pandas(given) for role, given in beside.items()}
     named = {role: beside.pop(role) for role in list(beside) if isinstance(beside[role], str | int | None)}
     if not isinstance(data, pd.DataFrame):
@@ -61,13 +70,16 @@ def to_columns(data: Any, time: Any, beside: dict[str, Any], spelling: Spelling)
         data, owners = _flatten(data, beside)
     for role, given in beside.items():
         if np.ndim(given) != 1 or len(given) != len(data):
-            raise InputError(f"Expected {len(data):,} {_PLURALS[role]}, one per time, but got shape {np.shape(given)}.")
+            raise InputError(f"Expected {len(data):,} {_plural(role)}, one per time, but got shape {np.shape(given)}.")
     check_events(len(data))
     named |= {"time": time, "count": counts.NONE if "count" in beside else named.get("count")}
     try:
         rows, notices = _read(data, named, spelling)
         if "count" in beside:
             rows["count"] = counts.parse(plain_cells(beside["count"]).rename(lambda row: row + 1), spelling)
+        for role in (role for role in beside if role.startswith(values.PREFIX)):
+            cells = plain_cells(beside[role]).rename(lambda row: row + 1)
+            rows[role] = values.parse(cells, spelling.decimal, role.removeprefix(values.PREFIX))
     except RowError as error:
         raise InputError(f"Time {error.row - 1} (counting from 0): {error.fault}") from None
     labels = {role: encode(given) for role, given in (beside | rows).items() if role in ("mark", "sequence")}
@@ -99,7 +111,7 @@ def _flatten(times: Any, beside: dict[str, Any]) -> tuple[pd.Series, Labels | No
         if times.shape[1:] != (1,):
             raise InputError(f"The times have shape {times.shape}. Give one column, or a list with one array each.")
         times = times[:, 0]
-    if not (isinstance(times, list | tuple) and len(times) and np.ndim(times[0]) > 0):
+    if not _is_nested(times):
         check_events(len(times))
         return pd.Series(_unmasked(times, beside), dtype=None if len(times) else float), None
     if not beside and _are_rows(times):
@@ -114,10 +126,14 @@ def _flatten(times: Any, beside: dict[str, Any]) -> tuple[pd.Series, Labels | No
     check_events(sum(lengths))
     for role, parts in beside.items():
         if [np.size(part) for part in parts] != lengths:
-            raise InputError(f"Expected one array of {_PLURALS[role]} per array of times, each as long as its times.")
+            raise InputError(f"Expected one array of {_plural(role)} per array of times, each as long as its times.")
     beside |= {role: _join(parts) for role, parts in beside.items()}
     beside["owner"], joined = np.repeat(np.arange(len(names), dtype=np.int32), lengths), _join(times)
     return pd.Series(_unmasked(joined, beside)), (np.asarray(beside.pop("owner")), names)
+
+
+def _is_nested(times: Any) -> bool:
+    return isinstance(times, list | tuple) and len(times) > 0 and np.ndim(times[0]) > 0
 
 
 def _are_rows(items: Any) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tf_tpp.data import counts
+from tf_tpp.data import counts, numbers, values
 from tf_tpp.data.column_names import find_column
 from tf_tpp.data.filters import Filter, passing
 from tf_tpp.data.labels import encode
@@ -26,7 +26,9 @@ def read_rows(
     """The rows that pass `where` in the table's order, an account of them, and notices. `given` has columns by role."""
     wanted = table.defaults | {role: column for role, column in given.items() if column is not None}
     roles = [role for role in wanted if role != "time" and (role, wanted[role]) != ("count", counts.NONE)]
-    columns = {role: find_column(table, wanted[role], f"--{role}") for role in roles}
+    columns = {role: find_column(table, wanted[role], f"--{role.partition(':')[0]}") for role in roles}
+    valued = {role: table.title(columns[role]) for role in roles if role.startswith(values.PREFIX)}
+    signs = {role: spelling.decimal or numbers.decimal_sign(table, columns[role]) for role in valued}
     filters = [Filter(test, table, spelling.decimal) for test in where]
     check_events(0 if filters else table.rows)
     if (passed := passing(filters, table.sample, Skipped())).any():
@@ -43,16 +45,23 @@ def read_rows(
         if len(frame):
             parser.add(frame)
             for role, column in columns.items():
-                batches[role].append(
-                    counts.parse(frame[column], spelling) if role == "count" else _coded(frame[column])
-                )
+                if role in valued:
+                    cells = frame[column].where(passes[-1]) if late else frame[column]
+                    batches[role].append(values.parse(cells, signs[role], valued[role]))
+                elif role == "count":
+                    batches[role].append(counts.parse(frame[column], spelling))
+                else:
+                    batches[role].append(_coded(frame[column]))
     passed = np.concatenate(passes)
     unread = [f"{count:,} had no number for {test}, from {first}." for test, (count, first) in unnumbered.items()]
     if not passed.any():
         raise InputError(" ".join([f"none of the {len(passed):,} rows passes --where {listing([*where])}.", *unread]))
     rows = parser.finish().to_frame("time")
     for role in roles:
-        rows[role] = np.concatenate(batches[role]) if role == "count" else _labels(batches.pop(role), table.format)
+        if role in valued:
+            rows[values.PREFIX + unescape_formula(valued[role])] = np.concatenate(batches.pop(role))
+        else:
+            rows[role] = np.concatenate(batches[role]) if role == "count" else _labels(batches.pop(role), table.format)
     notices = [f"Skipped {count:,} {reason} line(s), from {first}." for reason, (count, first) in skipped.items()]
     notices += [" ".join([f"--where left out {(~passed).sum():,} of {len(passed):,} rows.", *unread])] if where else []
     if gaps:
@@ -68,15 +77,15 @@ def read_rows(
 
 def _coded(column: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """A batch of labels as codes and distinct values, so that a large file's text is never all in memory."""
-    codes, values = pd.factorize(column, use_na_sentinel=False)
-    if values.dtype == "str" and (garbled := values.str.contains("\ufffd", regex=False)).any():
-        fault = f"{show(values[garbled][0])} is not UTF-8 text. Name the file's encoding, such as --encoding cp1252."
+    codes, found = pd.factorize(column, use_na_sentinel=False)
+    if found.dtype == "str" and (garbled := found.str.contains("\ufffd", regex=False)).any():
+        fault = f"{show(found[garbled][0])} is not UTF-8 text. Name the file's encoding, such as --encoding cp1252."
         raise RowError(column.index[np.argmax(garbled[codes])], fault)
-    return codes.astype(np.int32), pd.Series(values if values.dtype.kind == "f" else values.astype(str))
+    return codes.astype(np.int32), pd.Series(found if found.dtype.kind == "f" else found.astype(str))
 
 
 def _labels(batches: list[tuple[np.ndarray, pd.Series]], format: str) -> pd.Categorical:
-    places, values = pd.factorize(pd.concat(values for _, values in batches), use_na_sentinel=False)
-    distinct, names = encode(values.map(unescape_formula) if values.dtype == "str" and format != "table" else values)
-    tables = zip(np.split(distinct[places], np.cumsum([len(values) for _, values in batches])), batches, strict=False)
+    places, found = pd.factorize(pd.concat(found for _, found in batches), use_na_sentinel=False)
+    distinct, names = encode(found.map(unescape_formula) if found.dtype == "str" and format != "table" else found)
+    tables = zip(np.split(distinct[places], np.cumsum([len(found) for _, found in batches])), batches, strict=False)
     return pd.Categorical.from_codes(np.concatenate([table[codes] for table, (codes, _) in tables]), names)

@@ -18,7 +18,7 @@ from tf_tpp.models.vocabulary import Vocabulary
 class InterEventTimes:
     """A sequence of n events has n + 1 waits: one from its start, and one after each event. The last stays open.
 
-    `columns` has the fields of the event that ended each wait, with the `mark` NO_EVENT for an open one, and:
+    `columns` has the fields of the event that ended each wait, with `mark` NO_EVENT and `value` NaN if open, and:
         opened: the working time at which it began; NaN for an undeclared start.
         length: until the next event, or the window's end; NaN if either end is unknown.
         counted: whether it belongs to the likelihood.
@@ -42,11 +42,13 @@ class InterEventTimes:
         ends = np.cumsum(sizes)
         count = int(sizes.sum())
         kept = slice(None) if count == len(events) else np.arange(count) + np.repeat(begin - (ends - sizes), sizes)
-        fields = events.fields.without("recorded", "sequence").take(kept)
+        fields = events.fields.without("recorded", "sequence", "value").take(kept)
         times, scored = fields.pop("time"), fields.pop("scored")
         marked = vocabulary.mark_names and "mark" in fields
         fields["mark"] = vocabulary.codes(events)[fields["mark"]] if marked else np.zeros(count, np.int32)
         columns = Columns({name: np.insert(column, ends, NO_EVENT) for name, column in fields.items()})
+        if vocabulary.value_names:
+            columns["value"] = np.insert(vocabulary.values(events)[kept], ends, np.nan, axis=0)
         opened = np.insert(times, ends - sizes, np.where(begin == events.offsets[:-1], events.starts, np.nan))
         length = np.insert(times, ends, events.watched_until) - opened
         length[length <= 0] = np.nan

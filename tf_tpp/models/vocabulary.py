@@ -19,6 +19,10 @@ class Vocabulary:
     unit: str | None = None  # None for a model with given parameters, which takes any unit
     last_date: str | None = None  # in ISO form, if the events were dated
     timezone: str | None = None
+    value_names: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "value_names", tuple(self.value_names))  # a model file gives a list
 
     @property
     def dated(self) -> bool:
@@ -27,7 +31,7 @@ class Vocabulary:
     @classmethod
     def of(cls, events: Events) -> "Vocabulary":
         last_date = events.from_time(events.recorded.max()).isoformat() if events.dated else None
-        form = cls(unit=events.unit, last_date=last_date, timezone=events.timezone)
+        form = cls(unit=events.unit, last_date=last_date, timezone=events.timezone, value_names=events.value_names)
         if events.marks is None:
             return form
         counts = np.bincount(events.marks, minlength=len(events.mark_names))
@@ -57,6 +61,17 @@ class Vocabulary:
                 f"{self.mark_names[0]!r}. Check the column of marks, or fit a model on these events."
             )
         return np.where(codes < 0, len(self.mark_names), codes).astype(np.int32)
+
+    def values(self, events: Events) -> np.ndarray:
+        """(events, values) those that the model knows, in its order."""
+        if not len(events):
+            return np.zeros((0, len(self.value_names)))
+        if lacking := [name for name in self.value_names if name not in events.value_names]:
+            raise InputError(
+                f"The model was fitted on events with the value {lacking[0]!r}, but these lack it. "
+                f"Name its column with {option('value', 'values')}."
+            )
+        return events.fields["value"][:, [events.value_names.index(name) for name in self.value_names]]
 
     def timescale(self, events: Events) -> Timescale:
         """That of the events, with the wall clock of the fit if both zones are known."""

@@ -15,6 +15,7 @@ from tf_tpp.data.inputs import bounds, frame_table, to_pandas, within
 from tf_tpp.data.rows import read_rows
 from tf_tpp.data.spelling import Spelling
 from tf_tpp.data.timescale import Timescale
+from tf_tpp.data.values import PREFIX
 from tf_tpp.errors import InputError, RowError, naming_keywords
 from tf_tpp.files import input_name
 from tf_tpp.reading.notices import review
@@ -29,6 +30,7 @@ def read_events(
     mark: str | int | None = None,
     sequence: str | int | None = None,
     count: str | int | None = None,
+    values: str | int | Sequence[str | int] | None = None,
     where: str | Sequence[str] | None = None,
     top: int | None = None,
     start: Any = None,
@@ -46,7 +48,8 @@ def read_events(
     """
     tests = [where] if isinstance(where, str) else list(where or ())
     given, place = {"time": time, "mark": mark, "sequence": sequence, "count": count}, list[str]()
-    with naming_keywords(), _naming(name := input_name(path), place), tempfile.TemporaryDirectory() as scratch:
+    valued, name = list(map(str, [values] if isinstance(values, str | int) else values or ())), input_name(path)
+    with naming_keywords(value="values"), _naming(name, place), tempfile.TemporaryDirectory() as scratch:
         spelling, files = Spelling(**written), list[File]()
         if (top is not None and top < 1) or (spelling.skip or 0) < 0:
             raise InputError("--top must be at least 1, and --skip at least 0.")
@@ -61,7 +64,7 @@ def read_events(
             table = union_table(files, spelling, "file" in (mark, sequence), place)
         if top and sequence is None and "sequence" not in table.defaults:
             raise InputError("--top keeps the busiest sequences, so it needs --sequence.")
-        rows, source, notices = read_rows(table, given, spelling, tests, gaps)
+        rows, source, notices = read_rows(table, given | {PREFIX + v: v for v in valued}, spelling, tests, gaps)
         notices += review(rows, source["time"], len(files))
         unit = spelling.unit if rows["time"].dtype.kind == "M" else None
         rows, source["outside_window"] = _within(rows, Timescale.of(rows["time"], unit), start, end, notices)
@@ -69,9 +72,10 @@ def read_events(
         if gaps and start is None and (rows["time"] > rows["time"].iloc[0] * 0).all():
             start = 0  # the first wait is a wait like the others
         beside = {"marks": rows.get("mark"), "sequences": rows.get("sequence"), "count": rows.get("count", "none")}
+        beside["values"] = {role.removeprefix(PREFIX): rows[role] for role in rows if role.startswith(PREFIX)}
         events = Events(rows["time"], **beside, start=start, end=end, unit=unit, tick=tick, seed=seed)
     remembered = given | asdict(spelling) | {"where": tests or None, "gaps": gaps or None, "tick": tick}
-    remembered["date_order"] = source["date_order"]
+    remembered |= {"values": valued or None, "date_order": source["date_order"]}
     events.reading = {option: value for option, value in remembered.items() if value is not None}
     events.source, events.notices = {"file": name} | source, notices + events.notices
     return events

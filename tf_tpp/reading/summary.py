@@ -27,10 +27,16 @@ def describe(events: Events) -> dict[str, Any]:
         "tick": events.tick,
         "spread": events.spread,
         "mark_names": list(events.mark_names),
+        "values": {name: _spread(events.fields["value"][:, i]) for i, name in enumerate(events.value_names)},
         "holes": holes,
         "source": events.source,
         "notices": events.notices + notices,
     }
+
+
+def _spread(column: np.ndarray) -> dict[str, float]:
+    least, median, most = np.nanquantile(column, [0, 0.5, 1])
+    return {"least": least, "median": median, "most": most, "blank": int(np.isnan(column).sum())}
 
 
 def as_text(facts: dict[str, Any]) -> str:
@@ -58,4 +64,8 @@ def as_text(facts: dict[str, Any]) -> str:
         + ("; times are spread over it" if facts["spread"] else ""),
         "Ties": f"{facts['ties']:,}",
     }
-    return "\n".join(f"{label:<10} {value}" for label, value in lines.items())
+    more = [
+        ("Value", f"{show(name)}, from {own['least']:,g} to {own['most']:,g}, median {own['median']:,g}")
+        for name, own in facts["values"].items()
+    ]
+    return "\n".join(f"{label:<10} {value}" for label, value in [*lines.items(), *more])
