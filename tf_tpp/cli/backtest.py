@@ -2,7 +2,7 @@
 
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,6 +22,9 @@ from tf_tpp.cli.options import (
     table_option,
 )
 from tf_tpp.cli.output import print_json
+
+if TYPE_CHECKING:
+    from tf_tpp.evaluation.backtest_result import Backtest
 
 FACTS = ("coverage", "mae", "naive_mae", "loss", "baseline_loss", "verdict")
 LOSSES = {"loss": "{:,.2f}", "baseline_loss": "{:,.2f}"}
@@ -57,12 +60,21 @@ def backtest(
         result = tf_tpp.backtest(events, seed=seed, **how)
     write_outputs(result, output, plot)
     if as_json:
-        facts = {name: getattr(result, name) for name in FACTS} | {"forecasts": result.table}
-        return print_json(facts | ({} if result.periods is None else {"by_period": result.by_period}))
-    if result.periods is None:
+        total = {"total": _facts(result.total), "by_sequence": result.by_sequence} if result.total else {}
+        return print_json(_facts(result) | total)
+    shown, means = result.total or result, {"forecasts": "{:,}", "coverage": "{:.0%}"} | LOSSES
+    if shown.periods is None:
         columns = {"start": spell_time} | ({"sequence": "{}"} if len(events.sequence_names) > 1 else {})
         outcome = {"actual": "{:,}", "covered": lambda covered: "yes" if covered else "no", "previous": "{:,}"}
-        print_table(result.table, columns | COUNTS | outcome | LOSSES)
+        print_table(shown.table, columns | COUNTS | outcome | LOSSES)
     else:
-        print_table(result.by_period, {"period": "{}", "forecasts": "{:,}", "coverage": "{:.0%}"} | LOSSES)
+        print_table(shown.by_period, {"period": "{}"} | means)
+    if result.total:
+        click.echo("\nThat is the sum of the sequences. Those that do worst beside the baseline:")
+        print_table(result.by_sequence.head(10), {"sequence": "{}"} | means)
     click.echo("\n" + "\n".join(textwrap.fill(sentence, 110) for sentence in result.sentences))
+
+
+def _facts(result: "Backtest") -> dict[str, Any]:
+    facts = {name: getattr(result, name) for name in FACTS} | {"forecasts": result.table}
+    return facts | ({} if result.periods is None else {"by_period": result.by_period})

@@ -37,5 +37,6 @@ def check(model_file: Path, files: tuple[Path, ...], output: Path | None, as_jso
         click.echo(f"Wrote {output}", err=True)
     if as_json:
         facts = {"events": result.score.events} | {name: getattr(result, name) for name in FACTS + COUNT_FACTS}
+        facts |= {"by_sequence": result.by_sequence} if len(events.sequence_names) > 1 else {}
         return print_json(facts | {"misfits": list(map(asdict, result.misfits))})
     click.echo("\n".join(textwrap.fill(sentence, 110) for sentence in result.sentences))

@@ -16,6 +16,7 @@ from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Score, Summary
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from tf_tpp.inference.distribution import Distribution
@@ -113,7 +114,7 @@ class Check:
 
     @property
     def sentences(self) -> list[str]:
-        return [self.headline, *self.on_waits, *self.on_rate, *self.on_marks, *self.caveats]
+        return [self.headline, *self.on_waits, *self.on_rate, *self.on_sequences, *self.on_marks, *self.caveats]
 
     @property
     def headline(self) -> str:
@@ -146,6 +147,21 @@ class Check:
         where = f"{', '.join(others)} and {last}" if others else last
         said = _on_scan(self.rate, self._misfits[0], "rate", f"in each {where} of the record")
         return said + [f"Gaps that the model takes for outages were left out: {self.holes:,}."] * bool(self.holes)
+
+    @cached_property
+    def by_sequence(self) -> "pd.DataFrame":
+        """The sequences, most unusual first; see `Score.by_sequence`."""
+        return self.score.by_sequence()
+
+    @property
+    def on_sequences(self) -> list[str]:
+        if len(table := self.by_sequence) < 2:
+            return []
+        odd = table[table.chance < chance_of_any(LEVEL, 1 / len(table))]
+        if odd.empty:
+            return [f"Taken one by one, none of the {len(table):,} sequences stands out."]
+        worst = ", ".join(map(repr, odd.sequence[:3]))
+        return [f"Taken one by one, {len(odd):,} of the {len(table):,} sequences stand out, most of all {worst}."]
 
     @property
     def on_marks(self) -> list[str]:

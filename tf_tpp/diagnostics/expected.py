@@ -18,6 +18,7 @@ if TYPE_CHECKING:  # it loads TensorFlow
     from tf_tpp.inference.distribution import Distribution
 
 BATCH = 100_000  # pieces of waits whose histories are in memory at once
+NAMED_SEQUENCES = 30  # more would not fit in a picture
 NAMED_MARKS, MAX_MARKED = 8, 50_000  # each named mark costs a pass over the events, so rarer ones are pooled
 
 
@@ -36,20 +37,26 @@ class Expectations:
         self.slots = Slots.of(events, waits.scale, self.begins[self.rows].min(), self.ends[self.rows].max())
 
     def rate(self) -> Scan:
-        """Events by hour, weekday and stretch, and by each pair of those."""
-        rows, size = self.rows, len(self.slots.edges) - 1
+        """Events by hour, weekday and stretch, and by each pair of those; of a few sequences, also by each."""
+        rows, size, names = self.rows, len(self.slots.edges) - 1, self.events.sequence_names
         stride = math.ceil((self.ends - self.begins)[rows].sum() / self.slots.grain / MAX_PIECES)
         if stride > 1:
             rows = rows[np.unique(self.waits["sequence"][rows], return_inverse=True)[1] % stride == 0]
-        observed = np.bincount(self.slots.of_times(self.ends[rows[self.waits.observed[rows]]]), minlength=size)
-        expected, by = self._by_slot(rows), self.slots.groupings(np.arange(size))
+        groups = len(names) if len(names) <= min(NAMED_SEQUENCES, MAX_PIECES / size) else 1
+        firsts, came = self.waits["sequence"] % groups * size, rows[self.waits.observed[rows]]
+        observed = np.bincount(firsts[came] + self.slots.of_times(self.ends[came]), minlength=groups * size)
+        sequences, slots = np.divmod(np.arange(groups * size), size)
+        expected, by = self._by_slot(rows, firsts, groups * size), self.slots.groupings(slots)
         tests = [*combinations(by, 1), *combinations(by, 2)]
+        if groups > 1:
+            each = by_mark("sequence", sequences, list(map(repr, names)), "in")
+            tests += [(each,), (each, by[0])]
         return Scan(np.stack([observed, expected, expected]), tests, len(rows) < len(self.rows))
 
-    def _by_slot(self, counted: np.ndarray) -> np.ndarray:
-        """The growth of Φ within each slot. A wait is cut into a piece for each slot that it passes through."""
+    def _by_slot(self, counted: np.ndarray, firsts: np.ndarray, size: int) -> np.ndarray:
+        """The growth of Φ within each slot, for which a wait is cut into pieces. Its slots count from its `firsts`."""
         edges, opened = self.slots.edges, self.waits["opened"]
-        expected = np.zeros(len(edges) - 1)
+        expected = np.zeros(size)
         for own, histories in self.model.batches(self.waits, counted):
             rows = counted[own]
             first, last = self.slots.of_times(self.begins[rows]), self.slots.of_times(self.ends[rows])
@@ -67,7 +74,9 @@ class Expectations:
             before = np.append(0, reached[: len(slot) - 1])
             before[starts] = 0
             before[starts[cut]] = reached[len(slot) :]
-            expected += np.bincount(slot, np.maximum(reached[: len(slot)] - before, 0), len(expected))
+            expected += np.bincount(
+                slot + np.repeat(firsts[rows], pieces), np.maximum(reached[: len(slot)] - before, 0), size
+            )
         return expected
 
     def marks(self) -> Scan | None:

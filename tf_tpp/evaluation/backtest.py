@@ -41,13 +41,20 @@ class _Outcomes:
     def _up_to(self, sequences: np.ndarray, times: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.keys, sequences[:, None] + 1j * times, "right")
 
+    def _in_all(self, sequences: np.ndarray, times: np.ndarray) -> np.ndarray:
+        return self._up_to(sequences, times).sum(axis=0, keepdims=True)
+
     def beside(
         self, forecasts: pd.DataFrame, sequences: np.ndarray, now: np.ndarray, edges: np.ndarray
     ) -> pd.DataFrame:
-        """The `forecasts`, a row for each of the `sequences` and each period between the `edges`, with what came."""
+        """The `forecasts` for each period between the `edges`, of each of the `sequences` or of all, with what came."""
         count, now = partial(self._up_to, sequences), now[sequences]
+        if "sequence" not in forecasts:
+            count, now = partial(self._in_all, sequences), now[:1]
         actual, previous = (np.diff(count(now[:, None] + edges - back)).ravel() for back in (0, edges[-1]))
-        baseline = seasonal_quantiles(count, self.record.first[sequences], now, edges, self.season).reshape(-1, 3)
+        baseline = seasonal_quantiles(count, self.record.first[sequences[: len(now)]], now, edges, self.season).reshape(
+            -1, 3
+        )
         return forecasts.assign(
             actual=actual,
             previous=previous,
@@ -101,7 +108,11 @@ def backtest(
         backs = [b for b in backs if not b or np.sum(ages >= b + length) >= MODELS[model].model.min_events]
     outcomes = _Outcomes.of(events, record, choose_season(length, record.span - backs[0] - length, events.dated))
 
-    totals, periods, caveat, fitted = [], [], "", None
+    periodic = [()] if every is None else [(), ("period",)]
+    summed = events.shared_clock and len(events.sequence_names) > 1
+    tables: dict[tuple[str, ...], list[pd.DataFrame]] = {("sequence", *by): [] for by in periodic}
+    tables |= {by: [] for by in periodic if summed}
+    caveat, fitted = "", None
     for fold, back in enumerate(progress_bar("Replaying", "fold", progress, backs)):
         now = record.last - back - length
         begun = record.begins < now
@@ -114,14 +125,14 @@ def backtest(
         past = events.before(now).select(watched)
         forecast = process.forecast(past, length, every=every, paths=paths, seed=seed + fold)
         caveat = "".join(lost_mass_notes(forecast.lost_mass)) or caveat
-        totals.append(outcomes.beside(forecast.counts("sequence"), watched, now, np.array([0, length])))
-        totals[-1].insert(0, "fold", fold + 1)
-        if every is not None:
-            periods.append(outcomes.beside(forecast.counts("sequence", "period"), watched, now, forecast.edges))
-            periods[-1].insert(0, "fold", fold + 1)
-    if not totals:
+        for by, parts in tables.items():
+            edges = forecast.edges if "period" in by else np.array([0, length])
+            parts.append(outcomes.beside(forecast.counts(*by), watched, now, edges))
+            parts[-1].insert(0, "fold", fold + 1)
+    if fitted is None:
         raise InputError("No sequence was observed both before and throughout a horizon. Choose a shorter horizon.")
-    by_period = pd.concat(periods, ignore_index=True) if periods else None
+    joined = {by: pd.concat(parts, ignore_index=True) for by, parts in tables.items()}
     season = SEASON_NAMES.get(outcomes.season, "horizons") if events.dated else "horizons"
-    table = pd.concat(totals, ignore_index=True)
-    return Backtest(table, caveat, by_period, length / step, season, events.shared_clock)
+    total = Backtest(joined[()], "", joined.get(("period",)), length / step, season) if summed else None
+    periods = joined.get(("sequence", "period"))
+    return Backtest(joined["sequence",], caveat, periods, length / step, season, events.shared_clock, total)

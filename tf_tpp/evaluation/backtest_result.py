@@ -12,6 +12,7 @@ from tf_tpp.confidence import Interval, t_interval
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+FEW_EVENTS = 5
 FEW_FORECASTS = 20  # so many find out intervals that hold only 60%, 19 times in 20
 
 
@@ -28,6 +29,7 @@ class Backtest:
         overlap: how many of the horizons cover each moment; 1 if they lie end to end.
         season: what the baseline averages over: "weeks", "days" or "horizons".
         shared_clock: False if each sequence has a clock of its own, and so meets no events in common with the others.
+        total: for several sequences on one clock, the backtest of their sum. It has no `sequence` column.
     """
 
     table: pd.DataFrame
@@ -36,6 +38,7 @@ class Backtest:
     overlap: float = 1.0
     season: str = "horizons"
     shared_clock: bool = True
+    total: "Backtest | None" = None
 
     @property
     def coverage(self) -> float:
@@ -65,10 +68,13 @@ class Backtest:
     @property
     def by_period(self) -> pd.DataFrame:
         """A row for each `period` ahead: its number of `forecasts`, their `coverage`, `loss` and `baseline_loss`."""
-        groups = (self.table.assign(period=1) if self.periods is None else self.periods).groupby("period")
-        means = {"coverage": "covered", "loss": "loss", "baseline_loss": "baseline_loss"}
-        columns = {name: (column, "mean") for name, column in means.items()}
-        return groups.agg(forecasts=("covered", "size"), **columns).reset_index()
+        return _means(self.table.assign(period=1) if self.periods is None else self.periods, "period")
+
+    @property
+    def by_sequence(self) -> pd.DataFrame:
+        """A row for each `sequence`, as `by_period` has; the furthest behind the baseline come first."""
+        table = _means(self._finest, "sequence")
+        return table.iloc[np.argsort(table.baseline_loss - table.loss, kind="stable")].reset_index(drop=True)
 
     @property
     def _finest(self) -> pd.DataFrame:
@@ -95,6 +101,8 @@ class Backtest:
         held = self.coverage * worth
         if covered < count and special.betainc(worth - held, held + 1, 0.1) < 0.05:  # the binomial's lower tail
             return f"{said}, too few to be chance: take the model's intervals as too narrow at this horizon."
+        if self.coverage > 0.95 and self.table.median_count.median() < FEW_EVENTS:
+            return f"{said}; intervals of small whole numbers hold more than 90%."
         if worth < FEW_FORECASTS:
             return f"{said}, which chance allows, but so few say little."
         return f"{said}, which is in line with 90%."
@@ -123,6 +131,8 @@ class Backtest:
             f"Over a whole horizon, the median forecast was off by {self.mae:,.1f} events on average; "
             f"“the same as the period before” was off by {self.naive_mae:,.1f}."
         )
+        if self.total:
+            said = ["Each sequence:", *said, "Their sum:", *self.total.sentences]
         return list(filter(None, [*said, self.caveat]))
 
     @property
@@ -136,15 +146,23 @@ class Backtest:
         return pd.concat([self.table, self.periods], ignore_index=True)[self.periods.columns]
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Each forecast's interval and the actual count, for the busiest sequence.
+        """Each forecast's interval and the actual count, for the sum or else the busiest sequence.
 
         With periods, and no `ax` to draw on, the figure also has the coverage and the losses by period ahead.
         """
         from tf_tpp.plots.backtest import backtest_chart, period_charts  # matplotlib is slow to import
 
+        if self.total:
+            return self.total.plot(ax)
         if ax is None and self.periods is not None:
             ax = period_charts(self.by_period, f"mean of past {self.season}")
         return backtest_chart(self.table, ax)
 
     def __repr__(self) -> str:
         return self.verdict
+
+
+def _means(table: pd.DataFrame, by: str) -> pd.DataFrame:
+    means = {"coverage": "covered", "loss": "loss", "baseline_loss": "baseline_loss"}
+    columns = {name: (column, "mean") for name, column in means.items()}
+    return table.groupby(by).agg(forecasts=("covered", "size"), **columns).reset_index()

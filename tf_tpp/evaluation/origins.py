@@ -34,9 +34,7 @@ class Record:
         firsts, lasts = np.full((2, len(filled)), np.nan)
         firsts[filled] = events.recorded[events.offsets[:-1][filled]]
         lasts[filled] = events.end_of_stamp(events.recorded[events.offsets[1:][filled] - 1])
-        if events.shared_clock:
-            lasts[:] = np.nanmax(lasts)
-        begins, ends = np.fmin(events.starts, firsts), np.where(np.isnan(events.ends), lasts, events.ends)
+        begins, ends = np.fmin(events.starts, firsts), np.where(np.isnan(until := events.watched_until), lasts, until)
         if events.shared_clock:
             return cls(begins, ends, np.full_like(ends, np.nanmin(begins)), np.full_like(ends, np.nanmax(ends)))
         return cls(begins, ends, begins, ends)

@@ -10,7 +10,22 @@ from tf_tpp.inference.origin import ForecastOrigin
 from tf_tpp.models.history import EventBatch
 
 FEW_PATHS, ROWS = 32, 2048  # this few paths draw ahead, by at most this many waits in all
+BISECTIONS = 5
 TOLERANCE = 1e-4  # relative, about that of the inversion itself
+
+
+def first_draws(
+    distribution: Distribution, origin: ForecastOrigin, until: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each path's first random number, and whether it may give an event by `until`, both (sequences, paths).
+
+    A sequence's paths all start alike, so a short bisection spares most of those in which nothing happens.
+    """
+    longest, enough = until.max(axis=1), np.ones(len(until))
+    for step in 0.5 ** np.arange(1, BISECTIONS + 1):
+        enough -= step * (distribution.draw_waits(origin.histories, origin.spent, -np.log1p(step - enough)) > longest)
+    targets = rng.standard_exponential(until.shape)
+    return targets, -np.expm1(-targets) <= enough[:, None]
 
 
 class Sampler:

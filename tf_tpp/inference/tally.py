@@ -84,7 +84,8 @@ def tally(futures: Futures, edges: np.ndarray, periods: int, rng: np.random.Gene
     model, counting = futures.distribution.model, futures.distribution.model.counting()
     if counting and len(futures.clocks.sequences) * len(edges) <= MAX_SIMULATED_EVENTS:
         expected = counting.rate * futures.clocks.to_busy(edges[-1:])
-        suits = expected.mean() >= max(BUSY, periods * counting.reach)
+        streams = futures.paths if model.clock.shares else len(expected)  # places are parts of one stream
+        suits = expected.sum() / streams >= max(BUSY, periods * counting.reach)
         too_many = expected.sum() > MAX_SIMULATED_EVENTS / 2 or expected.max() > MAX_PATH_EVENTS / 2
         marks_vary = model.mark_count and model.marks_follow_wait
         if (too_many or (suits and not marks_vary)) and expected.max() < MAX_MEAN and _is_calm(futures, counting):

@@ -8,6 +8,8 @@ from tf_tpp.plots.style import BLUE, axes, finish, time_axis
 
 
 def backtest_chart(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    named = "sequence" not in table or table.sequence.nunique() > 1
+    table = table if "sequence" in table else table.assign(sequence="the sum of the sequences")
     ax, totals = axes(ax), table.groupby("sequence").actual.sum()
     rows = table[table.sequence == totals.idxmax()]
     x, x_label = time_axis(ax, rows.start)
@@ -17,7 +19,7 @@ def backtest_chart(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.plot(x, rows.previous, "x", color="0.55", label="the period before")
     ax.plot(x, rows.actual, "o", color="0.1", label="actual")
     ax.legend(frameon=False, ncols=4, loc="upper left", bbox_to_anchor=(0, -0.16))
-    title = "Past forecasts and what came" + (f": {totals.idxmax()}" if len(totals) > 1 else "")
+    title = "Past forecasts and what came" + (f": {totals.idxmax()}" if named else "")
     return finish(ax, title, f"{x_label} of the forecast", "events in the horizon")
 
 

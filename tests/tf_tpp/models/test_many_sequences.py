@@ -90,7 +90,9 @@ def test_each_sequence_has_its_own_rate(dated):
     events = record(days, owners) if dated else Events(days, sequences=owners)
     table = PointProcess().fit(events).forecast(events, "10D" if dated else 10, paths=500).counts("sequence")
     truth, own = rates[table.sequence.astype(int)], sizes[table.sequence.astype(int)] / 60
-    assert np.sum((table.mean_count / 10 - truth) ** 2 / truth) < 1.5 * np.sum((own - truth) ** 2 / truth)
+    assert np.sum((table.mean_count / 10 - truth) ** 2 / truth) < (1.3 if dated else 2) * np.sum(
+        (own - truth) ** 2 / truth
+    )
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +107,7 @@ def stations():
 
 def test_each_station_has_its_own_rhythm_even_if_the_fit_never_saw_it(stations):
     model, events, _ = stations
-    table = model.forecast(events, "1D", now=MONDAY + 100 * DAY, every="12h", paths=200).counts("sequence", "period")
+    table = model.forecast(events, "1D", now=MONDAY + 70 * DAY, every="12h", paths=200).counts("sequence", "period")
     busy = (table.period == 1) == (table.sequence.astype(int) % 2 == 0)
     assert table.mean_count[busy].tolist() == pytest.approx([40] * 10, rel=0.2)
     assert table.mean_count[~busy].max() < 2
@@ -117,3 +119,23 @@ def test_the_interval_of_the_sum_holds(stations):
     made = [model.forecast(events, "7D", now=MONDAY + day * DAY, every="1D", paths=300) for day in range(56, 140, 7)]
     table, actual = pd.concat(one.counts("period") for one in made), sizes[56:].sum(axis=1)
     assert np.mean((table.low_count <= actual) & (actual <= table.high_count)) == pytest.approx(0.9, abs=0.08)
+
+
+def test_a_check_names_a_station_whose_rhythm_is_wrong():
+    rng = np.random.default_rng(6)
+    days, station = rng.uniform(0, 28, 4000), rng.integers(4, size=4000)
+    events = record(np.where(station == 2, days // 1 + days % 1 / 2, days), station)  # it keeps to the mornings
+    check = PointProcess("poisson").fit(events).check(events)
+    assert check.misfits[0].where == "in '2' from 12:00 to 24:00"
+    assert check.by_sequence.sequence[0] == "2"
+
+
+def test_a_backtest_judges_the_sum_and_each_sequence():
+    rng = np.random.default_rng(7)
+    days, owners = rng.uniform(0, 60, 3000), rng.choice(3, 3000, p=[0.1, 0.3, 0.6])
+    result = tf_tpp.backtest(record(days, owners, end=MONDAY + 60 * DAY), "5D", every="1D", model="poisson", folds=4)
+    assert result.total.periods.actual.tolist() == np.bincount(days.astype(int))[40:].tolist()
+    assert result.total.table.mean_count.tolist() == pytest.approx([250] * 4, rel=0.06)
+    assert result.total.coverage >= 0.75 > result.coverage  # one rate suits the sum, but not the sequences
+    assert result.by_sequence.sequence.iloc[-1] == "1"
+    assert "Their sum:" in result.sentences

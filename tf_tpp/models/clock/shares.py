@@ -16,7 +16,9 @@ from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.parts import Part
 
 HOURS, DAYS_AHEAD = 24, 15  # the last hour runs on
-CHOICES = {"rate_kept": (0.7, 0.9, 0.96, 0.99, 1.0), "rhythm_kept": (0.95, 0.985, 1.0), "prior": (2, 6, 20, 60, 1e6)}
+# The first of each says that nothing differs or changes, and gives way only to a gain of `EVIDENCE` nats.
+CHOICES = {"rate_kept": (1.0, 0.99, 0.96, 0.9, 0.7), "prior": (1e6, 60, 20, 6, 2), "rhythm_kept": (1.0, 0.985, 0.95)}
+EVIDENCE = 3.0
 
 
 class Hours(NamedTuple):
@@ -49,9 +51,9 @@ class Shares(Part):
     name = "shares"
     rate: float
     typical: float
-    rate_kept: float = 0.96
-    rhythm_kept: float = 0.985
-    prior: float = 6.0
+    rate_kept: float = 1.0
+    rhythm_kept: float = 1.0
+    prior: float = 1e6
     variance: float = 0.0
 
     def by_kind(self, hours: Hours) -> np.ndarray:
@@ -79,13 +81,19 @@ class Shares(Part):
 
         best = self
         for name, values in CHOICES.items():
-            best = max((replace(best, **{name: value}) for value in values), key=score)
-        came, expected = (part.sum(axis=2)[:, 1:] for part in (hours.events, best.of(hours) * hours.watched))
+            tried = [replace(best, **{name: value}) for value in values]
+            best = tried[np.argmax([score(one) - EVIDENCE * dispersion * (one is not tried[0]) for one in tried])]
+        came, expected = (part.sum(axis=2) for part in (hours.events, best.of(hours) * hours.watched))
         expected *= came.sum(axis=0) / np.maximum(expected.sum(axis=0), 1e-300)
-        free = 1 - expected / np.maximum(came.sum(axis=0), 1)
-        excess = (came - expected) ** 2 / np.maximum(free, 0.1) - dispersion * expected
-        weights = 1 / (expected + 10) ** 2
-        return replace(best, variance=float(np.clip(np.sum(excess * weights) / np.sum(expected**2 * weights), 1e-6, 1)))
+        seen, free = best.seen(hours), 1 - expected / np.maximum(came.sum(axis=0), 1)
+        excess = (came - expected) ** 2 / np.maximum(free, 0.1) - dispersion * expected * (1 + expected / seen)
+        weights = (seen > 3 * expected) / (expected + 10) ** 2  # on its first days a share is mostly unknown
+        variance = np.sum(excess * weights) / (np.sum(expected**2 * weights) + 1e-300)
+        return replace(best, variance=float(np.clip(variance, 1e-6, 1)))
+
+    def seen(self, hours: Hours) -> np.ndarray:
+        """(sequences, days) how many events the share of each day rests on."""
+        return _earlier(hours.events.sum(axis=2), self.rate_kept) + 0.5
 
 
 class PlaceClocks:
@@ -173,11 +181,10 @@ class PlaceClocks:
         daily = (table * weights[:, None]).sum(axis=2, keepdims=True) / weights.sum(axis=1)[:, None, None]
         shares = (table if parts > 1 else daily + 0 * table)[(day % 7 >= 5).astype(int), :, hour].T
         shares[:, -1] = np.average(daily[..., 0], axis=0, weights=weights.sum(axis=1))
-        seen = _earlier(self.hours.events.sum(axis=2), self.shares.rate_kept)[:, self.today, None, None] + 0.5
+        seen = self.shares.seen(self.hours)[:, self.today, None, None]
         variance = max(self.shares.variance, 1e-6)
         noise = rng.gamma(1 / variance, variance, (count, paths, day[-1] + 1 - day[0])) + 1e-9
         noise /= np.average(noise, axis=0, weights=daily[0, :, 0])  # the stream's own shocks hold their sum's
         noise *= rng.gamma(seen, 1 / seen, (count, paths, 1)) + 1e-9
-        return cells, noise[..., day - day[0]] * shares[:, None] * speeds[
-            :, np.searchsorted(starts[1:], cells, "right")
-        ]
+        common = speeds[:, np.searchsorted(starts[1:], cells, "right")]
+        return cells, noise[..., day - day[0]] * shares[:, None] * common

@@ -25,4 +25,5 @@ def common_doubt(trainer: Trainer, inputs: Columns, waits: InterEventTimes, rows
         expected.append(whole[ended <= edge].sum() + (trainer.losses(part).sum() if cut.any() else 0))
     came = np.bincount(np.searchsorted(edges, ended[observed]), minlength=STRETCHES) + 0.5
     strays = np.log(came / (np.maximum(np.diff(expected, prepend=0), 0) + 0.5))
-    return Doubt.within(max(strays.var(ddof=1) - np.mean(1 / came), 0) + 1 / came.sum())
+    variance = max(strays.var(ddof=1) - np.mean(1 / came), 0) + 1 / came.sum()
+    return Doubt.within(variance, float(ended.max() - opened.min()))

@@ -27,9 +27,12 @@ class Sample:
     marks: Sequence[int]  # the codes, commonest first
     periods: Sequence[int]  # in days, of the cycles whose phase is worth knowing
     longest: int = LONGEST_SPAN  # of the blocks' spans
-    watched: np.ndarray | None = (
-        None  # (2, sequences) the events and the time of each, if they come and go on one clock
-    )
+    watched: np.ndarray | None = None  # (2, sequences) the events and the time of each, if they come and go
+
+    @property
+    def paced(self) -> bool:
+        """Whether the clock or `OwnRate` follows the rate."""
+        return self.longest == SHORT_SPAN or self.watched is not None
 
     @cached_property
     def log_gaps(self) -> np.ndarray:
@@ -115,7 +118,7 @@ class Gaps(Block):
 
     @classmethod
     def measured(cls, sample: Sample) -> Self | None:
-        return cls(sample.typical) if sample.longest == SHORT_SPAN else None
+        return cls(sample.typical) if sample.paced else None
 
     def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         _pass_on_gaps(batch, np.nan_to_num(np.log(batch["gap"] / batch["unit"]), nan=self.typical))
@@ -124,7 +127,7 @@ class Gaps(Block):
 
 @dataclass(frozen=True)
 class Drift(Block):
-    """Stands in for `Gaps` where no level follows the rate, with a unit that moves when the rate leaves its range.
+    """Stands in for `Gaps` where nothing else follows the rate, with a unit that moves when the rate leaves its range.
 
     The pace is a moving average of the log gap over `span`, and starts at `typical`. `pace_range` holds its least, low,
     high and greatest value in training. Outside that range the unit moves with the pace, so that the network sees a
@@ -143,7 +146,7 @@ class Drift(Block):
         Where the range is mere noise, a pace beyond it must look usual to be followed. Where it is real, as in
         aftershocks, the edge is the nearest known thing.
         """
-        if sample.longest == SHORT_SPAN:
+        if sample.paced:
             return None
         batch, typical, known = sample.batch, sample.typical, sample.log_gaps
         log_gaps = np.nan_to_num(np.log(batch["gap"] / sample.unit), nan=typical)
