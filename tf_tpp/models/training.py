@@ -108,7 +108,7 @@ class Trainer:
         def update(i: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
             rows = {name: tf.gather(column, i) for name, column in batches.items()}
             with tf.GradientTape() as tape:
-                loss = tf.reduce_mean(self._row_losses(rows))
+                loss = tf.reduce_mean(self._row_losses(rows) * rows.get("weight", 1.0))
             gradients = [tf.convert_to_tensor(gradient) for gradient in tape.gradient(loss, weights)]
             for weight, share in zip(weights, self.decay_shares, strict=True):
                 if share:

@@ -12,10 +12,13 @@ STRETCHES = 8
 
 
 def common_doubt(trainer: Trainer, inputs: Columns, waits: InterEventTimes, rows: np.ndarray) -> Doubt:
-    """From the counts in stretches of the record that hold equally many events. `inputs` are those of the `rows`."""
+    """From the later half of the events, in stretches that hold equally many. `inputs` are those of the `rows`.
+
+    The earlier half would mislead: the sequences that show up first in a record are the busiest.
+    """
     opened, length, observed = waits["opened"][rows], waits["length"][rows], waits.observed[rows]
     ended = opened + length
-    edges = np.append(np.quantile(ended[observed], np.arange(1, STRETCHES) / STRETCHES), np.inf)
+    edges = np.append(np.quantile(ended[observed], (1 + np.arange(STRETCHES) / STRETCHES) / 2), np.inf)
     quiet = inputs.plus(mark=np.full(len(rows), NO_EVENT, np.int32))  # the loss of a censored wait is its Φ
     whole, expected = trainer.losses(quiet), []
     for edge in edges:
@@ -23,7 +26,6 @@ def common_doubt(trainer: Trainer, inputs: Columns, waits: InterEventTimes, rows
         part = quiet.take(cut)
         part["tau"] = part["tau"] * ((edge - opened[cut]) / length[cut]).astype("float32")
         expected.append(whole[ended <= edge].sum() + (trainer.losses(part).sum() if cut.any() else 0))
-    came = np.bincount(np.searchsorted(edges, ended[observed]), minlength=STRETCHES) + 0.5
-    strays = np.log(came / (np.maximum(np.diff(expected, prepend=0), 0) + 0.5))
-    variance = max(strays.var(ddof=1) - np.mean(1 / came), 0) + 1 / came.sum()
-    return Doubt.within(variance, float(ended.max() - opened.min()))
+    came = np.bincount(np.searchsorted(edges, ended[observed]), minlength=STRETCHES + 1)[1:] + 0.5
+    strays = np.log(came / (np.maximum(np.diff(expected), 0) + 0.5))
+    return Doubt.within(max(np.mean(strays**2 - 1 / came), 0) + 1 / observed.sum())

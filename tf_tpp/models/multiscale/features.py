@@ -79,9 +79,11 @@ class OwnRate(Block):
     """Makes the unit the sequence's own mean gap, as if it had begun with so many `events` in so much `time`.
 
     That is the posterior under a gamma prior. Simulated events move it too, so forecasts carry its uncertainty.
+    It passes on the number of events that the unit rests on, for `hazard.slowed`.
     """
 
     name = "own_rate"
+    passes_on = ("evidence",)
     events: float
     time: float
 
@@ -96,7 +98,7 @@ class OwnRate(Block):
             fit = special.gammaln(a + events) - special.gammaln(a) + a * np.log(b) - (a + events) * np.log(b + time)
             return float(-fit.mean())
 
-        logs = optimize.minimize(loss, np.zeros(2), bounds=[(-1, 10), (-10, 10)]).x
+        logs = optimize.minimize(loss, np.zeros(2), bounds=[(-3, 10), (-10, 10)]).x
         return cls(float(np.exp(logs[0])), float(np.exp(logs.sum())))
 
     def initial_state(self) -> np.ndarray:
@@ -106,7 +108,8 @@ class OwnRate(Block):
         gaps = batch["gap"] / batch["unit"]
         sums = batch.recur(np.ones((1, 1)), np.stack([~np.isnan(gaps), np.nan_to_num(gaps)]), state)
         batch.fields["unit"] = batch["unit"] * sums[1] / sums[0]
-        return np.log([sums[1] / sums[0], sums[0], sums[1]]), sums
+        batch.fields["evidence"] = sums[0]
+        return sums[:0], sums
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ MAX_ROWS = 2_000_000  # more waits than this are sampled; their histories still 
 TRIAL_ROWS, VALIDATION_ROWS = 50_000, 20_000
 MIN_VALIDATED = 200  # with fewer waits, validation is mostly noise
 MAX_WARY, WARY_ERRORS = 30_000, 14.0  # see `Design.wary`
+HALVINGS = 4  # of `_recency`, over the record; on a log of permits it gains 0.07 nats on later cases
 SWARMING = 0.1  # catalogues with great aftershock sequences have 0.11 to 0.22, and others under 0.04
 
 
@@ -98,6 +99,8 @@ class Design:
         features = rows["features"][:: -(-rows.size // 20_000)].astype(np.float64)
         factor = model.history.scaling(features)
         margin = (high - low) / 10
+        if ending == "watched":
+            rows["weight"] = _recency(waits["opened"][counted_rows(waits, most, fit.options.seed)])
         if ending == "apart":  # for training, the last wait of each sequence is one that has lasted for ever
             lasts = waits.offsets[1:][np.bincount(waits["sequence"], counted) > 0] - 1
             lasts = lasts[:: -(-counted.sum() // most)]
@@ -176,6 +179,12 @@ def _ending(fit: Fit, clock: Clock) -> str:
     if len(fit.waits.offsets) == 2 or clock.shares:
         return ""
     return "watched" if fit.shared_clock or fit.waits["counted"][fit.waits.offsets[1:] - 1].any() else "apart"
+
+
+def _recency(opened: np.ndarray) -> np.ndarray:
+    """Weights for waits that began at these times. Sequences that come and go have no level to follow a change."""
+    weights = 2 ** (HALVINGS * (opened - opened.min()) / (np.ptp(opened) or 1))
+    return (weights / weights.mean()).astype("float32")
 
 
 def _periods(fit: Fit) -> list[int]:

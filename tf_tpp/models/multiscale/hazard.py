@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+SLOWEST = 0.01  # of `slowed`, so that every wait has a date
+
 
 def output_count(terms: int) -> int:
     """The free numbers that Φ takes, with this many `terms` of each of its three kinds."""
@@ -54,6 +56,15 @@ def hazard(h: Coefficients, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     cumulative = c * t + tf.reduce_sum(burst + w[1] * tf.nn.softplus(u[1]) + rate * t, axis=0)
     by_log = c * t + tf.reduce_sum(burst * burst_slope + tail * a[1] + rate * t * (1 + rate_slope), axis=0)
     return tf.cast(by_log, tau.dtype) / tau, tf.cast(cumulative, tau.dtype)
+
+
+def slowed(tau: tf.Tensor, evidence: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    """The wait on a clock that slows as the quiet lowers a rate known from so many events, and that clock's speed.
+
+    Poisson sequences with gamma rates have unit exponential waits on it, so the network learns only what else there is.
+    """
+    evidence = tf.cast(evidence, tau.dtype)
+    return evidence * tf.math.log1p(tau / evidence) + SLOWEST * tau, evidence / (evidence + tau) + SLOWEST
 
 
 def hedged(

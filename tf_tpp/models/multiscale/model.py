@@ -58,23 +58,25 @@ class Multiscale(Model):
 
     def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
         """The hedge is there to explain a quiet that has happened. Drawn from, it would put holes into forecasts."""
-        return *h[:2], self.surprise * tf.cast(elapsed > 0, elapsed.dtype)
+        return *h[:2], self.surprise * tf.cast(elapsed > 0, elapsed.dtype), h[3]
 
     def encode(self, history: Tensors) -> Any:
         marks = history.get("recent_marks")
         classes = tf.gather(self.classes, history["recent_marks"] + 1) if self.embedded else None
-        return [network.encode(history["features"], classes) for network in self.networks], marks, self.surprise
+        encoded = [network.encode(history["features"], classes) for network in self.networks]
+        return encoded, marks, self.surprise, history.get("evidence")
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        intensity, cumulative = map(_mean, zip(*(hazard.hazard(terms, tau) for terms, _ in h[0]), strict=True))
-        log_hazard = tf.math.log(intensity + 1e-30)
+        own, speed = (tau, 1) if h[3] is None else hazard.slowed(tau, h[3])
+        intensity, cumulative = map(_mean, zip(*(hazard.hazard(terms, own) for terms, _ in h[0]), strict=True))
+        log_hazard = tf.math.log(intensity * speed + 1e-30)
         return hazard.hedged(log_hazard, cumulative, tau, h[2]) if self.surprise else (log_hazard, cumulative)
 
     def end_odds(self, h: Any) -> tf.Tensor:
         return _mean([net.end_odds(v) for net, (_, v) in zip(self.networks, h[0], strict=True)])
 
     def mark_choices(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        encoded, recent, _ = h
+        encoded, recent, *_ = h
         tau = tf.cast(tau, tf.float32)
         chances = _mean([net.mark_probabilities(v, tau) for net, (_, v) in zip(self.networks, encoded, strict=True)])
         repeats = tf.where((recent >= 0) & (recent < self.mark_count), recent, ANY_MARK)
