@@ -15,6 +15,7 @@ from tf_tpp.inference import scoring, simulation
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.inference.forecast import Forecast, forecast
 from tf_tpp.inference.prediction import predict
+from tf_tpp.inference.selection import Selection
 from tf_tpp.models import fingerprint, storage
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
@@ -182,6 +183,8 @@ class PointProcess:
         *,
         now: Any = None,
         every: Any = None,
+        only: Any = None,
+        sum: str | None = None,
         paths: int | None = None,
         seed: int | None = None,
     ) -> Forecast:
@@ -189,9 +192,21 @@ class PointProcess:
 
         Lengths are numbers of working time or, for dated events, timedeltas or text such as "7D". By default there are
         1,000 simulated `paths`, falling to 100 as the number of sequences grows from 100 to 1,000.
+
+        With values on the events, `only` counts those that pass a test such as "magnitude>=6", or each of a list of
+        tests, and `sum` names a value to total.
         """
+        selection = Selection.of(only, sum, self._vocabulary.value_names)
         return forecast(
-            self._distribution, self._vocabulary, as_events(events), horizon, now, every, paths, self._rng(seed)
+            self._distribution,
+            self._vocabulary,
+            as_events(events),
+            horizon,
+            now,
+            every,
+            paths,
+            selection,
+            self._rng(seed),
         )
 
     def check(self, events: Any) -> "Check":

@@ -166,6 +166,7 @@ class Paths:
     Attributes:
         times: working times, in (now, now + horizon] of the event's sequence.
         marks: indices into `mark_names`, which are the model's; None without marks.
+        values: the numbers on the events, by name, if the model has any.
         path: from 0 to `paths` − 1. A path in which nothing happens has no entry.
         sequence: indices into the events' `sequence_names`.
         now: (sequences,) the working time that each sequence was continued from.
@@ -180,6 +181,7 @@ class Paths:
     paths: int
     mark_names: tuple[str, ...]
     notes: list[str] = field(default_factory=list)
+    values: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class Summary(dict[str, Any]):

@@ -19,6 +19,7 @@ from tf_tpp.cli.options import (
 )
 from tf_tpp.cli.output import print_json, print_notices
 
+SUMS = dict.fromkeys(["mean_sum", "low_sum", "median_sum", "high_sum"], "{:,.1f}")
 LABELS: dict[str, dict[str, Any]] = {
     "sequence": {"sequence": "{}"},
     "period": {"period": "{}", "start": spell_time},
@@ -31,6 +32,8 @@ LABELS: dict[str, dict[str, Any]] = {
 @horizon_option
 @now_option
 @click.option("--every", metavar="H", help="Also count by periods of this length, such as 1h.")
+@click.option("--only", multiple=True, metavar="TEST", help="Count only events such as 'magnitude>=6'. Repeatable.")
+@click.option("--sum", "summed", metavar="COL", help="Also total this value of the events.")
 @paths_option
 @click.option("-o", "--output", type=OUTPUT, metavar="OUT.csv", help="Write every breakdown there.")
 @click.option("--plot", type=OUTPUT, metavar="OUT.png", help="Draw a fan chart there.")
@@ -43,6 +46,8 @@ def forecast(
     horizon: str,
     now: str | None,
     every: str | None,
+    only: tuple[str, ...],
+    summed: str | None,
     paths: int | None,
     output: Path | None,
     plot: Path | None,
@@ -53,7 +58,9 @@ def forecast(
     check_outputs(output, plot, model_file, *files)
     model, events = load_and_read(model_file, files, **how)
     with about(*files):
-        result = model.forecast(events, horizon, now=now, every=every, paths=paths, seed=how["seed"])
+        result = model.forecast(
+            events, horizon, now=now, every=every, only=only, sum=summed, paths=paths, seed=how["seed"]
+        )
     write_outputs(result, output, plot)
     print_notices(result.notes)
     if as_json:
@@ -77,4 +84,4 @@ def forecast(
             table = result.counts(by)
             click.echo()
             ordered = table if by == "period" else table.sort_values("mean_count", ascending=False, kind="stable")
-            print_table(ordered, LABELS[by] | COUNTS | {"chance_of_any": "{:.1%}"})
+            print_table(ordered, LABELS[by] | COUNTS | {"chance_of_any": "{:.1%}"} | SUMS)

@@ -12,29 +12,29 @@ from tf_tpp.data.column_names import find_column
 from tf_tpp.data.table import Skipped, Table, as_text, show
 from tf_tpp.errors import InputError
 
-_TEST = re.compile(r"([^<>=!]+)(<=|>=|==|!=|<|>|=)(?![<>=])(.*)", re.DOTALL)
-_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+COMPARISON = re.compile(r"([^<>=!]+)(<=|>=|==|!=|<|>|=)(?![<>=])(.*)", re.DOTALL)
+ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Filter:
     def __init__(self, test: str, table: Table, decimal: str | None) -> None:
-        if not (match := _TEST.fullmatch(test)):
+        if not (match := COMPARISON.fullmatch(test)):
             raise InputError(f"--where {show(test)} is not a comparison. Write it like 'mag>=2.5' or 'type==blast'.")
         self.test, self.sign = test, match[2]
         self.column = find_column(table, match[1].strip().strip("'\"`"), "--where")
         self.value = unicodedata.normalize("NFC", re.sub(r"""^(['"])(.*)\1$""", r"\2", match[3].strip()))
         self.decimal = decimal or numbers.decimal_sign(table, self.column)
         self.number = pd.to_numeric(self.value if self.value == match[3].strip() else "", errors="coerce")
-        if self.sign in _ORDERINGS and np.isnan(self.number):
+        if self.sign in ORDERINGS and np.isnan(self.number):
             advice = "Repeat --where for several tests, and select dates with --start and --end"
             raise InputError(f"--where {show(test)}: {self.sign} compares with one number, such as 2.5. {advice}.")
 
     def passes(self, column: pd.Series, unnumbered: Skipped) -> pd.Series:
-        if self.sign in _ORDERINGS:
+        if self.sign in ORDERINGS:
             values = numbers.parse_numbers(column, self.decimal)
             if len(unread := as_text(column[values.isna()])):
                 unnumbered.add(show(self.test), (unread.index[0], [unread.iloc[0]]), len(unread))
-            return _ORDERINGS[self.sign](values, self.number)
+            return ORDERINGS[self.sign](values, self.number)
         text = as_text(column)
         same = text.isin([self.value, unicodedata.normalize("NFD", self.value)])
         if self.value.lower() in ("true", "false"):

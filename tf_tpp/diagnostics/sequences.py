@@ -7,7 +7,6 @@ import pandas as pd
 
 from tf_tpp.data.durations import spell_duration
 from tf_tpp.data.events import Events
-from tf_tpp.inference.origin import ForecastOrigin
 from tf_tpp.models.clock.rhythm import Rhythm
 from tf_tpp.models.clock.shares import HOURS, PlaceClocks
 from tf_tpp.models.vocabulary import Vocabulary
@@ -20,6 +19,8 @@ KINDS = "working day", "weekend"
 
 def sequence_table(distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> pd.DataFrame:
     """A row for each sequence as it stands at the record's end, busiest first."""
+    from tf_tpp.inference.origin import ForecastOrigin  # it loads TensorFlow
+
     origin = ForecastOrigin.of(distribution.model, vocabulary, events, None)
     table = pd.DataFrame({"sequence": pd.Index(events.sequence_names, dtype=str), "events": np.diff(events.offsets)})
     table["chance_of_more"] = distribution.chance_of_more(origin.histories, origin.spent)

@@ -13,8 +13,9 @@ from tf_tpp.data.events import Events
 from tf_tpp.data.limits import check_forecast_size
 from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
+from tf_tpp.inference.selection import Selection, spell_number
 from tf_tpp.inference.simulation import Futures, default_paths
-from tf_tpp.inference.tally import Breakdown, PeriodTally, tally
+from tf_tpp.inference.tally import Breakdown, EventTally, PeriodTally, tally
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths
 
@@ -34,14 +35,20 @@ class Forecast:
         lost_mass: the chance that the model leaves for no next event at all, if its density does not integrate to 1.
     """
 
-    def __init__(self, source: Events, futures: Futures, every: float | None, rng: np.random.Generator) -> None:
+    def __init__(
+        self, source: Events, futures: Futures, every: float | None, selection: Selection, rng: np.random.Generator
+    ) -> None:
         origin, distribution = futures.origin, futures.distribution
         self.source, self.every, self.now, self.mark_names = source, every, origin.now, futures.mark_names
         self.horizon, self.path_count = futures.horizon, futures.paths
         self.lost_mass = distribution.lost_mass(origin.histories, origin.spent)
         self._ahead = self.edges if every else np.linspace(0, self.horizon, FAN_STEPS + 1)
-        self._tally = tally(futures, self._ahead, len(self.edges) - 1, rng)
-        self._draw = partial(futures.draw, rng)
+        self._selection, self._draw = selection, partial(futures.draw, rng)
+        self._tally = (
+            EventTally(selection.among(self._draw()), self._ahead, selection.summed)
+            if selection
+            else tally(futures, self._ahead, len(self.edges) - 1, rng)
+        )
         self.notes = origin.notes(distribution)
         if len(self.now) > 1 and self.shared_now is not None and source.shared_clock:
             self.notes.append(_on_newcomers(source, self.shared_now, self.horizon))
@@ -53,7 +60,7 @@ class Forecast:
 
     @cached_property
     def paths(self) -> Paths:
-        """The simulated futures. Where counts were drawn without events, these are drawn now, on the same clocks."""
+        """The simulated events that count. Where counts were drawn without events, these are drawn now, on the same clocks."""
         if isinstance(self._tally, PeriodTally):
             return self._draw()
         return self._tally.paths
@@ -109,10 +116,12 @@ class Forecast:
 
         total = self.counts().iloc[0]
         title = (
-            f"{total.mean_count:,.0f} events expected, 90% interval {total.low_count:,.0f} to {total.high_count:,.0f}"
+            f"{spell_number(total.mean_count)} {self._selection} expected, "
+            f"90% interval {total.low_count:,.0f} to {total.high_count:,.0f}"
         )
         title += f", in {len(self.now):,} sequences" if len(self.now) > 1 else ""
-        return fan_chart(self.source, self.now, self._ahead, self._tally.by_path(FAN_PATHS), not self.every, title, ax)
+        past = self._selection.recorded(self.source)
+        return fan_chart(past, self.now, self._ahead, self._tally.by_path(FAN_PATHS), not self.every, title, ax)
 
     def __repr__(self) -> str:
         total, ahead = self.counts().iloc[0], spell_duration(self.horizon, self.source.unit)
@@ -120,9 +129,15 @@ class Forecast:
         bound = f"{'over' if total.chance_of_any else 'under'} {abs(total.chance_of_any - 3 / self.path_count):.1%}"
         return (
             f"In the next {ahead}{'' if self.source.unit == 'seconds' else ' time units'}: {total.mean_count:,.1f} "
-            f"events expected, 90% interval {total.low_count:,.0f} to {total.high_count:,.0f}. "
+            f"{self._selection} expected, 90% interval {total.low_count:,.0f} to {total.high_count:,.0f}. "
             f"The chance of at least one is {chance or bound}."
-        )
+        ) + self._on_sum(total)
+
+    def _on_sum(self, total: pd.Series) -> str:
+        if not self._selection.summed:
+            return ""
+        mean, low, high = (spell_number(total[name]) for name in ("mean_sum", "low_sum", "high_sum"))
+        return f" The expected sum of {self._selection.summed!r} is {mean}, 90% interval {low} to {high}."
 
 
 def _on_newcomers(events: Events, now: float, horizon: float) -> str:
@@ -147,6 +162,7 @@ def forecast(
     now: Any,
     every: Any,
     paths: int | None,
+    selection: Selection,
     rng: np.random.Generator,
 ) -> Forecast:
     length = to_duration(horizon, events.unit, "horizon")
@@ -154,4 +170,6 @@ def forecast(
     sequences = max(len(events.sequence_names), 1)
     check_forecast_size(length / (period or length), sequences, len(vocabulary.mark_names))
     paths = default_paths(sequences) if paths is None else paths
-    return Forecast(events, Futures.of(distribution, vocabulary, events, length, now, paths, rng), period, rng)
+    return Forecast(
+        events, Futures.of(distribution, vocabulary, events, length, now, paths, rng), period, selection, rng
+    )

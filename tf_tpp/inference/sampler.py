@@ -10,6 +10,7 @@ from tf_tpp.inference.origin import ForecastOrigin
 from tf_tpp.models.history import EventBatch
 
 FEW_PATHS, ROWS = 32, 2048  # this few paths draw ahead, by at most this many waits in all
+DRAWS = "further", "target", "uniform", "normal"  # what a draft has besides the fields of its events
 BISECTIONS = 5
 TOLERANCE = 1e-4  # relative, about that of the inversion itself
 
@@ -58,13 +59,16 @@ class Sampler:
     def _fresh(self, width: int) -> Columns:
         target = self.rng.standard_exponential((len(self.paths), width))
         guess = {"further": target * self.histories["unit"][:, None], "mark": np.zeros(target.shape, np.int32)}
+        if self.model.values:
+            guess["normal"] = self.rng.standard_normal((*target.shape, len(self.model.values.scales)))
+            guess["value"] = np.full(guess["normal"].shape, np.nan)
         return Columns(guess, target=target, uniform=self.rng.random((*target.shape, 2)))
 
     def _advance(self, drafts: Columns, counts: np.ndarray) -> tuple[EventBatch, Columns, np.ndarray]:
         """Through the first `counts` of these events in each path."""
         further = np.clip(drafts["further"], 1e-300, 1e15 * self.model.unit)
         used = np.arange(further.shape[1]) < counts[:, None]
-        fields = drafts.without("further", "target", "uniform").take(used)
+        fields = drafts.without(*DRAWS).take(used)
         batch = EventBatch(fields, np.append(0, np.cumsum(counts)))
         fields.update(gap=further[used], sequence=np.repeat(self.sequences, counts))
         fields["gap"][batch.firsts] += self.spent
@@ -85,12 +89,17 @@ class Sampler:
         further = self.distribution.draw_waits(histories, spent, drafts["target"].ravel())
         marks = self.distribution.draw_marks(histories, spent + further, drafts["uniform"].reshape(-1, 2))
         self.drafts = new = drafts.plus(further=further.reshape(count, width), mark=marks.reshape(count, width))
+        if law := self.model.values:
+            normal = drafts["normal"].reshape(count * width, -1)
+            new["value"] = law.draw(normal, marks, histories).reshape(drafts["normal"].shape)
         final = np.ones(count, np.int64)
         if width > 1:
             settled = np.isclose(new["further"], drafts["further"], TOLERANCE, 0) & (new["mark"] == drafts["mark"])
+            if law:
+                settled &= np.isclose(new["value"], drafts["value"], TOLERANCE, 0).all(axis=2)
             final += np.cumprod(settled[:, :-1], axis=1).sum(axis=1)
         times = self.times[:, None] + np.cumsum(new["further"], axis=1)
-        return new.without("further", "target", "uniform").plus(time=times), final
+        return new.without(*DRAWS).plus(time=times), final
 
     def go_on(self, kept: np.ndarray, counts: np.ndarray, times: np.ndarray) -> None:
         """Keep only the paths at these places, each moved past `counts` of the events just drawn, to the given time."""

@@ -14,14 +14,14 @@ from tf_tpp.data.ticks import strictly_increasing
 from tf_tpp.errors import InputError
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.inference.origin import ForecastOrigin
-from tf_tpp.inference.sampler import Sampler
+from tf_tpp.inference.sampler import Sampler, first_draws
 from tf_tpp.models.clock.future import FutureClocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.options import require_count
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths
 
-PILOT, GROUP = 1024, 8192  # paths that advance together
+PILOT, GROUP = 1024, 16384  # paths that advance together
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Futures:
     horizon: float
     paths: int
     mark_names: tuple[str, ...]
+    value_names: tuple[str, ...]
 
     @classmethod
     def of(
@@ -52,14 +53,17 @@ class Futures:
         timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon)
         clock = clock if doubting else replace(clock, doubt=None)
         clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng)
-        return cls(distribution, origin, clocks, horizon, paths, vocabulary.mark_names)
+        return cls(distribution, origin, clocks, horizon, paths, vocabulary.mark_names, vocabulary.value_names)
 
     def draw(self, rng: np.random.Generator) -> Paths:
         until, now = self.clocks.to_busy(np.array([self.horizon]))[:, 0], self.origin.now
         fields = self.run(self.distribution, until, np.full(len(until), MAX_PATH_EVENTS + 1), rng)
         sequence, path = np.divmod(fields["path"], self.paths)
         marks, notes = fields["mark"] if self.mark_names else None, self.origin.notes(self.distribution)
-        return Paths(fields["time"], marks, path, sequence, now, self.horizon, self.paths, self.mark_names, notes)
+        values = {name: fields["value"][:, place] for place, name in enumerate(self.value_names)}
+        return Paths(
+            fields["time"], marks, path, sequence, now, self.horizon, self.paths, self.mark_names, notes, values
+        )
 
     def run(
         self,
@@ -78,17 +82,22 @@ class Futures:
             return self.origin.waits.scale.clock(self.clocks.times(paths, busy))
 
         found, total, done, sequences = [], 0, 0, self.clocks.sequences
-        # A small random group goes first, so that a request far past the limit is refused early.
-        shuffled = rng.permutation(len(sequences)).astype(np.int32)
+        targets, eventful = map(np.ravel, first_draws(distribution, self.origin, until.reshape(-1, self.paths), rng))
+        eventful[0] = True  # so that there are fields to return
+        # A small random group goes first, so that a request far past the limit is refused early. The others are
+        # grouped by pace, as a group takes as many rounds as its longest path.
+        shuffled = rng.permutation(np.flatnonzero(eventful)).astype(np.int32)
+        rest = shuffled[PILOT:]
+        rest[:] = rest[np.argsort(-self.origin.histories["unit"][sequences[rest]], kind="stable")]
         for paths in np.split(shuffled, range(PILOT, len(shuffled), GROUP)):
             done += len(paths)
             sampler = Sampler(distribution, self.origin, paths, sequences[paths], wall_clock, rng)
-            for fields in _events(
-                sampler, until[paths], lengths[paths], last_mark, _Watch(sampler, until[paths], len(sequences))
-            ):
+            sampler.drafts["target"][:, 0] = targets[paths]
+            watch = _Watch(sampler, until[paths], len(shuffled) if done <= PILOT else len(paths))
+            for fields in _events(sampler, until[paths], lengths[paths], last_mark, watch):
                 found.append(fields)
                 total += fields.size
-                if total * len(sequences) > MAX_SIMULATED_EVENTS * done * (1 if done == len(sequences) else 2):
+                if total * len(shuffled) > MAX_SIMULATED_EVENTS * done * (1 if done == len(shuffled) else 2):
                     raise _too_many()
         fields = Columns.join(found)
         del found
@@ -126,7 +135,9 @@ def new_events(
     if pd.isna(scale.from_times(fields["time"].max())):
         raise InputError("The simulated events run past the last date that can be written. Ask for fewer.")
     fields.update(sequence=fields.pop("path"), recorded=fields.pop("time"))
-    events = Events.from_fields(fields if names else fields.without("mark"), scale, sequences, names, start)
+    events = Events.from_fields(
+        fields if names else fields.without("mark"), scale, sequences, names, start, vocabulary.value_names
+    )
     if distribution.always_ending is not distribution:
         events.notices.append("This model can leave a chance that no event comes. Only waits that end were drawn.")
     return events
@@ -167,7 +178,7 @@ class _Watch:
     def check(self, sampler: Sampler, alive: np.ndarray, made: np.ndarray) -> None:
         if sampler.model.exploded(sampler.state, self.state[:, alive]).any():
             raise _exploded()
-        if made[alive].min() < self.due:
+        if made[alive].min() < self.due or len(alive) < len(made) / 4:  # a few paths may be in bursts that will pass
             return
         rates = (made - self.made)[alive] / np.maximum(sampler.times - self.times[alive], 1e-300)
         left = np.nan_to_num(self.until[alive] - sampler.times, posinf=0)

@@ -28,6 +28,7 @@ class Breakdown(NamedTuple):
 class EventTally:
     paths: Paths
     edges: np.ndarray
+    summed: str | None = None  # the value to total
 
     def summary(self, by: Breakdown) -> dict[str, np.ndarray]:
         """Only the pairs of row and path that have an event are ever held, since in a fine breakdown most have none."""
@@ -38,15 +39,14 @@ class EventTally:
             groups += self._periods()
         if by.mark and paths.marks is not None:
             groups = groups * shape[2] + paths.marks
-        pairs, counts = np.unique(groups * count + paths.path, return_counts=True)
-        owners = pairs // count
-        ranked = np.append(0, counts[np.lexsort((counts, owners))])
-        nonzero = np.bincount(owners, minlength=shape.prod())
-        columns = {"mean_count": np.bincount(owners, counts, shape.prod()) / count}
-        for name, level in zip(QUANTILES, LEVELS, strict=True):
-            above = count - math.ceil(level * count)  # how many paths rank above this quantile
-            columns[name] = ranked[np.where(above < nonzero, nonzero.cumsum() - above, 0)]
-        return columns | {"chance_of_any": nonzero / count}
+        keys, rows = groups * count + paths.path, int(shape.prod())
+        pairs, counts = np.unique(keys, return_counts=True)
+        columns = _over_paths("count", counts, pairs // count, rows, count)
+        columns["chance_of_any"] = np.bincount(pairs // count, minlength=rows) / count
+        if self.summed:
+            sums = np.bincount(np.searchsorted(pairs, keys), paths.values[self.summed], len(pairs))
+            columns |= _over_paths("sum", sums, pairs // count, rows, count)
+        return columns
 
     def by_path(self, most: int) -> np.ndarray:
         """(paths, periods) the counts of all sequences together, in the first paths."""
@@ -56,6 +56,19 @@ class EventTally:
 
     def _periods(self) -> np.ndarray:
         return np.searchsorted(self.edges[1:-1], self.paths.times - self.paths.now[self.paths.sequence])
+
+
+def _over_paths(what: str, totals: np.ndarray, owners: np.ndarray, rows: int, paths: int) -> dict[str, np.ndarray]:
+    """The mean and quantiles of each row, from the `totals` of some of its paths. Those of the others are 0."""
+    ranked = np.append(0, totals[np.lexsort((totals, owners))])
+    given, negative = np.bincount(owners, minlength=rows), np.bincount(owners[totals < 0], minlength=rows)
+    columns = {f"mean_{what}": np.bincount(owners, totals, rows) / paths}
+    for name, level in zip(("low", "median", "high"), LEVELS, strict=True):
+        rank = math.ceil(level * paths)
+        among_given = np.where(rank <= negative, rank, rank - (paths - given))
+        zero = (rank > negative) & (among_given <= negative)
+        columns[f"{name}_{what}"] = ranked[np.where(zero, 0, given.cumsum() - given + among_given)]
+    return columns
 
 
 @dataclass(frozen=True)

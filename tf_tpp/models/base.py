@@ -15,6 +15,7 @@ from tf_tpp.models.history import NO_EVENT, FeatureBlock, History
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.options import FitOptions
 from tf_tpp.models.parts import Spec, build
+from tf_tpp.models.values.law import ValueLaw
 
 CHUNK = 4000  # waits handled at once: they stay in the processor's cache, where rows of 2^k numbers would collide
 ANY_MARK = -2
@@ -44,6 +45,7 @@ class Model(keras.layers.Layer):
         mark_counts: how often each mark was met in training.
         factors, blocks: of the clock and of the history.
         memory: no event further back than this many matters; None sets no bound.
+        values: the `ValueLaw` of the numbers on events, if they have any.
     """
 
     block_kinds: Sequence[type[FeatureBlock]] = ()
@@ -62,6 +64,7 @@ class Model(keras.layers.Layer):
         factors: Sequence[Spec] = (),
         blocks: Sequence[Spec] = (),
         memory: int | None = None,
+        values: Spec | None = None,
         **own: Any,
     ) -> None:
         super().__init__(name="process", autocast=False)
@@ -71,6 +74,8 @@ class Model(keras.layers.Layer):
         self.clock, self.history = Clock.of(factors), History(build(blocks, self.block_kinds), unit, memory)
         self.mark_frequencies = np.add(mark_counts, 0.5) / np.add(mark_counts, 0.5).sum()
         settings = {"unit": unit, "mark_counts": mark_counts, "factors": factors, "blocks": blocks, "memory": memory}
+        self.values = build([values], [ValueLaw])[0] if values else None
+        settings |= {"values": values} if values else {}
         self.settings = Plain({key: np.asarray(value).tolist() for key, value in (settings | own).items()})
         self.built = True
 
@@ -156,9 +161,13 @@ class Plain:
 
 
 def basics(waits: InterEventTimes, mark_count: int) -> dict[str, Any]:
-    """The settings that all models share: the (busy) time observed per event, and how often each mark ended a wait."""
+    """The settings that all models share: the (busy) time observed per event, each mark's count, the values' law."""
     observed, lengths = waits.observed, waits.columns.get("gap", waits["length"])
-    return {
+    found = {
         "unit": float(lengths[waits["counted"]].sum() / observed.sum()),
         "mark_counts": np.bincount(waits["mark"][observed], minlength=mark_count)[:mark_count],
     }
+    if "value" in waits.columns:
+        known = (waits["mark"] != NO_EVENT) & (observed | np.isnan(waits["length"]))  # with each first event
+        found["values"] = ValueLaw.of(waits["value"][known], waits["mark"][known], mark_count).spec()
+    return found

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tf_tpp.models.base import Fit, Model
+from tf_tpp.models.etas import Etas, fit_etas
 from tf_tpp.models.hawkes import Hawkes
 from tf_tpp.models.hawkes_fit import fit_hawkes
 from tf_tpp.models.multiscale.fit import fit_multiscale
@@ -30,4 +31,5 @@ MODELS = {
     "pc": _paper(paper.PiecewiseConstant),
     "poisson": Kind(Poisson, fit_poisson),
     "hawkes": Kind(Hawkes, fit_hawkes),
+    "etas": Kind(Etas, fit_etas),
 }

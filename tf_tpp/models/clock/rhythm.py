@@ -11,7 +11,7 @@ from tf_tpp.models.parts import Part
 
 SLOT = 900  # seconds
 SLOTS = WEEK // SLOT
-STRONG = 0.2  # catalogues that hear more earthquakes at night reach 0.13; bikes and shops pass 0.8
+STRONG = 0.3  # earthquake catalogues reach 0.24; bikes and shops pass 0.8
 EDGES = np.arange(SLOTS + 1) * float(SLOT)
 
 

@@ -46,6 +46,7 @@ class Shares(Part):
         rate_kept, rhythm_kept: how much of a day's evidence is left a day later.
         prior: in events, how firmly an hour of a working day, or of the weekend, keeps to the common rhythm.
         variance: of a share from day to day.
+        dispersion: the variance over the mean of a sequence's count in an hour, given the stream's.
     """
 
     name = "shares"
@@ -55,6 +56,7 @@ class Shares(Part):
     rhythm_kept: float = 1.0
     prior: float = 1e6
     variance: float = 0.0
+    dispersion: float = 1.0
 
     def by_kind(self, hours: Hours) -> np.ndarray:
         """(2, sequences, days, HOURS) the shares, if the day is a working day and if it is not."""
@@ -67,7 +69,9 @@ class Shares(Part):
         ratios, usual = [], overall(self.rhythm_kept)
         for kind in (~hours.weekend, hours.weekend):
             events, expected = (_earlier(part * kind[:, None], self.rhythm_kept) for part in both)
-            ratios.append((self.prior + events) / (self.prior + usual * expected))
+            came, due = (part.sum(axis=2, keepdims=True) for part in (events, usual * expected))
+            own = (self.prior + came) / (self.prior + due)  # of this kind of day, and then of each of its hours
+            ratios.append(own * (self.prior + events) / (self.prior + own * usual * expected))
         return np.array(ratios) * overall(self.rate_kept)
 
     def of(self, hours: Hours) -> np.ndarray:
@@ -83,10 +87,15 @@ class Shares(Part):
         for name, values in CHOICES.items():
             tried = [replace(best, **{name: value}) for value in values]
             best = tried[np.argmax([score(one) - EVIDENCE * dispersion * (one is not tried[0]) for one in tried])]
-        came, expected = (part.sum(axis=2) for part in (hours.events, best.of(hours) * hours.watched))
+        hourly, totals = best.of(hours) * hours.watched, hours.events.sum(axis=0)
+        own = hourly / np.maximum(hourly.sum(axis=0), 1e-300)
+        weights = 1 / (totals * own + 1)  # busy hours would mostly show the error of their share
+        pearson = np.sum(weights * (hours.events - totals * own) ** 2) / np.sum(weights * totals * own * (1 - own))
+        best = replace(best, dispersion=float(np.clip(np.nan_to_num(pearson, nan=1), 0.01, dispersion)))
+        came, expected = hours.events.sum(axis=2), hourly.sum(axis=2)
         expected *= came.sum(axis=0) / np.maximum(expected.sum(axis=0), 1e-300)
         seen, free = best.seen(hours), 1 - expected / np.maximum(came.sum(axis=0), 1)
-        excess = (came - expected) ** 2 / np.maximum(free, 0.1) - dispersion * expected * (1 + expected / seen)
+        excess = (came - expected) ** 2 / np.maximum(free, 0.1) - best.dispersion * expected * (1 + expected / seen)
         weights = (seen > 3 * expected) / (expected + 10) ** 2  # on its first days a share is mostly unknown
         variance = np.sum(excess * weights) / (np.sum(expected**2 * weights) + 1e-300)
         return replace(best, variance=float(np.clip(variance, 1e-6, 1)))
@@ -184,7 +193,9 @@ class PlaceClocks:
         seen = self.shares.seen(self.hours)[:, self.today, None, None]
         variance = max(self.shares.variance, 1e-6)
         noise = rng.gamma(1 / variance, variance, (count, paths, day[-1] + 1 - day[0])) + 1e-9
-        noise /= np.average(noise, axis=0, weights=daily[0, :, 0])  # the stream's own shocks hold their sum's
         noise *= rng.gamma(seen, 1 / seen, (count, paths, 1)) + 1e-9
+        if self.filtered:  # the stream's level holds all that is known of the sum
+            shares /= shares.sum(axis=0)
+            noise /= np.average(noise, axis=0, weights=daily[0, :, 0])
         common = speeds[:, np.searchsorted(starts[1:], cells, "right")]
         return cells, noise[..., day - day[0]] * shares[:, None] * common

@@ -46,6 +46,10 @@ class EventBatch:
     def lasts(self) -> np.ndarray:
         return self.offsets[1:] - 1
 
+    def values(self, count: int) -> np.ndarray:
+        """(events, count) the numbers on the events, with NaN where there are none."""
+        return np.where(self.is_event[:, None], self.fields.get("value", np.nan), np.full(count, np.nan))
+
     def recur(self, keep: np.ndarray, add: np.ndarray, state: np.ndarray) -> np.ndarray:
         """s[i] = keep[i] s[i − 1] + add[i] along each run, from s = `state`.
 

@@ -28,11 +28,12 @@ class Sample:
     periods: Sequence[int]  # in days, of the cycles whose phase is worth knowing
     longest: int = LONGEST_SPAN  # of the blocks' spans
     watched: np.ndarray | None = None  # (2, sequences) the events and the time of each, if they come and go
+    warped: bool = False  # whether the gaps are already measured by a model of aftershocks
 
     @property
     def paced(self) -> bool:
-        """Whether the clock or `OwnRate` follows the rate."""
-        return self.longest == SHORT_SPAN or self.watched is not None
+        """Whether the clock or an earlier block follows the rate."""
+        return self.longest == SHORT_SPAN or self.watched is not None or self.warped
 
     @cached_property
     def log_gaps(self) -> np.ndarray:

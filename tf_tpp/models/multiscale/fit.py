@@ -19,6 +19,7 @@ from tf_tpp.models.multiscale.doubt import common_doubt
 from tf_tpp.models.multiscale.features import BLOCKS, LONGEST_SPAN, SHORT_SPAN, LastGaps, Sample, Unscaled
 from tf_tpp.models.multiscale.model import Multiscale, commonest
 from tf_tpp.models.multiscale.network import Sizes
+from tf_tpp.models.multiscale.value_blocks import Aftershocks, has_aftershocks, value_blocks
 from tf_tpp.models.training import Monitor, Trainer, counted_rows, gather_rows, hold_out
 
 LEARNING_RATE = 0.015
@@ -81,17 +82,26 @@ class Design:
         if ending == "watched":
             parts = waits.observed, np.where(counted, busy["gap"], 0)
             watched = np.array([np.bincount(waits["sequence"], part) for part in parts])
-        sample = Sample(batch, shared["unit"], commonest(shared["mark_counts"]).tolist(), periods, longest, watched)
-        blocks = [block.spec() for kind in BLOCKS if (block := kind.measured(sample))]
-        if level and level.shocks:
-            shared["counts"] = Counting(level.rate, level.dispersion, 2 * level.dispersion)
+        first = value_blocks(busy, batch, shared, len(waits.offsets) == 2) if "values" in shared else []
+        warped, marks = any(isinstance(block, Aftershocks) for block in first), commonest(shared["mark_counts"])
+        sample = Sample(batch, shared["unit"], marks.tolist(), periods, longest, watched, warped)
+        blocks = [block.spec() for block in (*first, *(kind.measured(sample) for kind in BLOCKS)) if block]
+        if warped:
+            pass  # its counts have no law but that of its events
+        elif level and level.shocks:
+            dispersion = (clock.shares or level).dispersion
+            shared["counts"] = Counting(level.rate, dispersion, 2 * dispersion)
         elif clock.shares:
             shared["counts"] = measure(busy["gap"][waits.observed])._replace(rate=clock.shares.rate)
         elif len(waits.offsets) == 2:
             shared["counts"] = counts = measure(busy["gap"][waits.observed])
             clock = replace(clock, doubt=None if level else Doubt.within(counts.dispersion / waits.observed.sum()))
         # After 16 spans, all that came before has shrunk to 1e-7.
-        shared |= {"factors": clock.specs(), "blocks": blocks, "memory": 16 * LONGEST_SPAN if watched is None else None}
+        shared |= {
+            "factors": clock.specs(),
+            "blocks": blocks,
+            "memory": None if warped or watched is not None else 16 * LONGEST_SPAN,
+        }
         model = Multiscale(asdict(Sizes()), 0, ending=ending, **shared)
         rows = gather_rows(model, waits, most, fit.options.seed, clocks)[0]
 
@@ -165,11 +175,15 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     if fit.options.calendar and are_places(fit.waits):
         return [find_places(fit.waits, fit.options.seed)]
     clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
-    if not (level := clock.level) or clock.rhythm.strong or level.rate * level.width > LONGEST_SPAN / 2:
+    if not (level := clock.level) or clock.rhythm.strong:
         return [clock]
-    record = clock.record(fit.waits)
+    record, still = clock.record(fit.waits), replace(clock, level=None)
+    if "value" in fit.waits.columns and has_aftershocks(still.measured(fit.waits, still.over(fit.waits))):
+        return [still]
+    if level.rate * level.width > LONGEST_SPAN / 2:
+        return [clock]
     if swarm_share(level, record) > SWARMING:  # a level would rise with each swarm, and forecasts count them twice
-        return [replace(clock, level=None)]
+        return [still]
     rival = replace(clock, level=replace(level, shocks=False) if lasts(level, record) else None)
     return [clock, rival] if level.anchor is None else [rival, clock]
 
@@ -200,14 +214,16 @@ class _Runs:
 
     def __init__(self, fit: Fit, plan: Plan, monitor: Monitor) -> None:
         self.fit, self.plan, self.monitor = fit, plan, monitor
-        self.trainers: dict[int, Trainer] = {}  # by the number of features
+        self.trainers: dict[Any, Trainer] = {}  # by the shapes of their inputs
 
     def decay(self, prior: float, waits: int) -> float:
         return float(prior / waits * np.sqrt(self.plan.batch / 256))
 
     def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
         design = design.wary() if choice.wary and not design.model.clock.filters else design
-        if (key := design.model.history.feature_count) not in self.trainers:
+        if (
+            key := (design.model.history.feature_count, design.rows.get("triggered", np.zeros(0)).shape[1:])
+        ) not in self.trainers:
             model = design.with_networks(1, ending=design.model.ending and "watched")
             shares = model.networks[0].decay_shares()
             self.trainers[key] = Trainer(model, shares, self.plan.batch, self.monitor)

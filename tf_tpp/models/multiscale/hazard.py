@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from tf_tpp.models.base import Tensors
+
 SLOWEST = 0.01  # of `slowed`, so that every wait has a date
 
 
@@ -56,6 +58,16 @@ def hazard(h: Coefficients, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     cumulative = c * t + tf.reduce_sum(burst + w[1] * tf.nn.softplus(u[1]) + rate * t, axis=0)
     by_log = c * t + tf.reduce_sum(burst * burst_slope + tail * a[1] + rate * t * (1 + rate_slope), axis=0)
     return tf.cast(by_log, tau.dtype) / tau, tf.cast(cumulative, tau.dtype)
+
+
+def warped(tau: tf.Tensor, history: Tensors) -> tuple[tf.Tensor, tf.Tensor | None]:
+    """The wait as the network sees it and, if that is not `tau` itself, the speed at which it runs."""
+    if "triggered" not in history:
+        return slowed(tau, history["evidence"]) if "evidence" in history else (tau, None)
+    rates, decay = (tf.cast(history[name], tau.dtype) for name in ("triggered", "triggered_decay"))
+    exponents = tf.maximum(-decay * tau[:, None], -50)
+    expected = tf.reduce_sum(rates * tf.where(decay > 0, -tf.math.expm1(exponents) / decay, tau[:, None]), axis=1)
+    return expected, tf.reduce_sum(rates * tf.exp(exponents), axis=1)
 
 
 def slowed(tau: tf.Tensor, evidence: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

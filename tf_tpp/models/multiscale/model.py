@@ -12,6 +12,7 @@ from tf_tpp.models.counting import Counting
 from tf_tpp.models.multiscale import hazard
 from tf_tpp.models.multiscale.features import BLOCKS, Marks
 from tf_tpp.models.multiscale.network import Network, Sizes
+from tf_tpp.models.multiscale.value_blocks import Aftershocks, Values
 from tf_tpp.models.parts import require_sizes
 
 
@@ -22,7 +23,7 @@ class Multiscale(Model):
     `counts` are the numbers of its `Counting`, as measured in the fit.
     """
 
-    block_kinds = BLOCKS
+    block_kinds = (Values, Aftershocks, *BLOCKS)
     option_names = ("steps", "learning_rate", "calendar")
     marks_follow_wait = True
 
@@ -64,13 +65,15 @@ class Multiscale(Model):
         marks = history.get("recent_marks")
         classes = tf.gather(self.classes, history["recent_marks"] + 1) if self.embedded else None
         encoded = [network.encode(history["features"], classes) for network in self.networks]
-        return encoded, marks, self.surprise, history.get("evidence")
+        return encoded, marks, self.surprise, history
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        own, speed = (tau, 1) if h[3] is None else hazard.slowed(tau, h[3])
+        own, speed = hazard.warped(tau, h[3])
         intensity, cumulative = map(_mean, zip(*(hazard.hazard(terms, own) for terms, _ in h[0]), strict=True))
-        log_hazard = tf.math.log(intensity * speed + 1e-30)
-        return hazard.hedged(log_hazard, cumulative, tau, h[2]) if self.surprise else (log_hazard, cumulative)
+        log_hazard = tf.math.log(intensity + 1e-30)
+        if self.surprise:
+            log_hazard, cumulative = hazard.hedged(log_hazard, cumulative, own, h[2])
+        return log_hazard if speed is None else log_hazard + tf.math.log(speed), cumulative
 
     def end_odds(self, h: Any) -> tf.Tensor:
         return _mean([net.end_odds(v) for net, (_, v) in zip(self.networks, h[0], strict=True)])
