@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-REPEATED = ("where", "values")  # any other list is one value, with commas
+REPEATED = ("where", "values", "covariates")  # any other list is one value, with commas
 
 
 def flag(name: str) -> str:

@@ -37,6 +37,8 @@ _READING: dict[str, dict[str, Any]] = {
     "sequence": {"metavar": "COL", "help": "The column that tells sequences apart, such as a user or an address."},
     "count": {"metavar": "COL", "help": "Each row stands for that many events in its period; 'none' for one each."},
     "values": {"metavar": "COL", "multiple": True, "help": "A number on each event, such as its size. Repeatable."},
+    "covariates": {"metavar": "FILE", "multiple": True, "help": "A table of what may drive the rate. Repeatable."},
+    "holidays": {"metavar": "CODE", "help": "Public holidays may drive the rate: a country (US) or a region (DE-BY)."},
     "where": {"metavar": "TEST", "multiple": True, "help": "Keep rows that pass, such as 'mag>=2.5'. Repeatable."},
     "top": {"metavar": "N", "type": click.IntRange(1), "help": "Keep the N sequences with the most events."},
     "start": {"metavar": "TIME", "help": "Observation began here; earlier events are left out."},

@@ -8,6 +8,8 @@ import pandas as pd
 
 from tf_tpp.data import inputs, periods, ticks
 from tf_tpp.data.columns import Columns
+from tf_tpp.data.covariate_table import Frame, read_covariates
+from tf_tpp.data.covariates import Covariates
 from tf_tpp.data.limits import check_marks
 from tf_tpp.data.placeholders import placeholder_problem
 from tf_tpp.data.spelling import Spelling
@@ -28,6 +30,9 @@ class Events:
         count: how many events each time stands for within its period, or a column's name; "none" for one each.
         values: a number per event, such as a magnitude: a column's name or a list of names; or numbers shaped like
             `times`, or a dict of such by name.
+        covariates: a table, or a list of tables, of what may drive the rate: a `time` column and any others; with a
+            `sequence` column, by sequence; with that and no time, fixed features. See docs/covariates.md.
+        holidays: the country, such as "US", or the region, such as "DE-BY", whose public holidays may drive it.
         start, end: the observation window [start, end), outside which events are left out. One value, one per
             sequence in the order of `sequence_names`, or a dict by sequence name.
         unit: "s", "ms", "us" or "ns" if the numbers are Unix times.
@@ -62,6 +67,8 @@ class Events:
         sequences: Any = None,
         count: Any = None,
         values: Any = None,
+        covariates: Any = None,
+        holidays: str | None = None,
         start: Any = None,
         end: Any = None,
         unit: str | None = None,
@@ -103,6 +110,16 @@ class Events:
         del order
         self._hold(fields, scale, names, mark_names, starts, ends, notices, tick, seed)
         self.value_names = value_names
+        with naming_keywords(sequence="sequences"):
+            self.add_covariates(covariates, holidays, sequences if isinstance(sequences, str) else None, spelling)
+
+    def add_covariates(self, tables: Any, holidays: str | None, sequence: str | None, spelling: Spelling) -> None:
+        """In the tables, the sequences' ids may stand under the name that the events' `sequence` column had."""
+        if tables is not None or holidays is not None:
+            first = np.fmin.reduce(self.starts, initial=self.recorded.min() if len(self) else np.nan)
+            last = np.fmax.reduce(self.ends, initial=self.recorded.max() + self.stamp_length if len(self) else first)
+            frame = Frame(self.scale, first, last, self.sequence_names, sequence, spelling)
+            self.covariates = read_covariates(tables, holidays, frame, self.notices)
 
     @classmethod
     def from_fields(
@@ -136,6 +153,7 @@ class Events:
     ) -> None:
         self.fields, self.scale, self.sequence_names, self.mark_names = fields, scale, sequence_names, mark_names
         self.starts, self.ends, self.notices = starts, ends, notices
+        self.covariates = Covariates()
         self.reading: dict[str, Any] = {}
         self.source: dict[str, Any] = {}
         self.offsets = _offsets(np.bincount(self.owners, minlength=len(sequence_names)))

@@ -17,6 +17,7 @@ MAX_PERIODS = 10_000
 MAX_FORECAST_ROWS = 2_000_000  # sequences times periods times marks
 MAX_PLACE_HOURS = 50_000_000  # sequences times hours, for a model in which each has its own rhythm
 MAX_FOLDS = 1000
+MAX_COVARIATES, MAX_COVARIATE_CELLS = 100, 50_000_000  # columns of one table, and its rows times those
 
 
 def check_events(count: int) -> None:
@@ -30,6 +31,14 @@ def check_events(count: int) -> None:
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
         raise InputError(f"There are {count:,} columns, and the limit is {MAX_COLUMNS:,}. Put one event on each row.")
+
+
+def check_covariates(columns: int, rows: int) -> None:
+    if columns > MAX_COVARIATES or columns * rows > MAX_COVARIATE_CELLS:
+        raise InputError(
+            f"the table has more than {MAX_COVARIATES} columns or {MAX_COVARIATE_CELLS:,} cells, which is the limit. "
+            "Keep the columns that may matter, or fewer rows."
+        )
 
 
 def check_unpacked(unpacked: int, packed: int) -> None:

@@ -8,10 +8,12 @@ import numpy as np
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.events import Events
 from tf_tpp.data.holes import hole_notes, list_holes
+from tf_tpp.data.table import listing
 from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.base import Model
-from tf_tpp.models.clock import Clocks
+from tf_tpp.models.clock import Clock, Clocks
+from tf_tpp.models.clock.unknown import first_unknown
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.vocabulary import Vocabulary
@@ -33,6 +35,7 @@ class ForecastOrigin:
     waits: InterEventTimes  # those that lead up to now
     clocks: Clocks
     holes: list[dict[str, Any]]
+    horizon: float = 0.0  # how far ahead the notes look
 
     @classmethod
     def of(cls, model: Model, vocabulary: Vocabulary, events: Events, now: Any) -> "ForecastOrigin":
@@ -94,4 +97,21 @@ class ForecastOrigin:
                     "observed. If the file merely stops early, add the rest, or give an earlier "
                     f"{option('now')} or {option('end')}."
                 )
-        return notes + hole_notes(self.holes)
+        return notes + hole_notes(self.holes) + self._on_covariates(distribution.model.clock)
+
+    def _on_covariates(self, clock: Clock) -> list[str]:
+        driven, scale = clock.driven(self.waits.covariates), self.waits.scale
+        first, last = self.now.min() + scale.epoch, self.now.max() + self.horizon + scale.epoch
+        times = {one.effect.column: first_unknown(one, first, last) for one in (driven.all if driven else [])}
+        if not (names := [name for name, time in times.items() if time < np.inf]):
+            return []
+        since = "now" if (time := min(times.values())) == first else scale.from_times(time - scale.epoch)
+        done = (
+            "Their past values stand in for them, which widens the intervals"
+            if self.horizon
+            else "Their usual effect is assumed"
+        )
+        return [
+            f"The table of covariates ends, or lacks values of {listing(names)}, from {since} on. {done}. "
+            f"For a sharper answer, add rows for the time ahead to {option('covariates')}."
+        ]

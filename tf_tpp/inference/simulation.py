@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data.columns import Columns
+from tf_tpp.data.covariates import Covariates
 from tf_tpp.data.events import Events
 from tf_tpp.data.limits import MAX_PATH_EVENTS, MAX_PATHS, MAX_SIMULATED_EVENTS
 from tf_tpp.data.ticks import strictly_increasing
@@ -49,10 +50,11 @@ class Futures:
     ) -> "Futures":
         require_count("The number of paths", paths, 1, MAX_PATHS // max(len(events.sequence_names), 1))
         origin, clock = ForecastOrigin.of(distribution.model, vocabulary, events, now), distribution.model.clock
-        timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon)
+        covariates = replace(origin.waits.covariates, pooled=bool(clock.shares))
+        timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon, covariates)
         clock = clock if doubting else replace(clock, doubt=None)
-        clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng)
-        return cls(distribution, origin, clocks, horizon, paths, vocabulary.mark_names)
+        clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng, clock.driven(covariates))
+        return cls(distribution, replace(origin, horizon=horizon), clocks, horizon, paths, vocabulary.mark_names)
 
     def draw(self, rng: np.random.Generator) -> Paths:
         until, now = self.clocks.to_busy(np.array([self.horizon]))[:, 0], self.origin.now
@@ -116,6 +118,7 @@ def new_events(
     lengths = n // sequences + (np.arange(sequences) < n % sequences)
     ample = 10 * (lengths[0] + 10) * distribution.model.unit
     unbegun = Events.from_fields(nothing, scale, 1, (), start)
+    unbegun.covariates = Covariates(optional=True)
     futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubting=False)
     fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng)
     if fields.size < n:

@@ -1,11 +1,12 @@
 """Events laid out as the waits between them: the rows that every model is fitted and scored on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from tf_tpp.data.columns import Columns
+from tf_tpp.data.covariates import Covariates
 from tf_tpp.data.events import Events
 from tf_tpp.data.ticks import strictly_increasing
 from tf_tpp.data.timescale import Timescale
@@ -28,6 +29,7 @@ class InterEventTimes:
     columns: Columns
     offsets: np.ndarray  # (sequences + 1,)
     scale: Timescale
+    covariates: Covariates = field(default_factory=Covariates)
 
     @classmethod
     def of(
@@ -54,7 +56,8 @@ class InterEventTimes:
         length[length <= 0] = np.nan
         columns.update(opened=opened, length=length, counted=np.insert(scored, ends, True) & ~np.isnan(length))
         columns["sequence"] = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes + 1)
-        return cls(columns, np.append(0, np.cumsum(sizes + 1)), vocabulary.timescale(events))
+        covariates = replace(events.covariates, sequences=events.sequence_names, stamp_length=events.stamp_length)
+        return cls(columns, np.append(0, np.cumsum(sizes + 1)), vocabulary.timescale(events), covariates)
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.columns[name]
@@ -86,9 +89,8 @@ class InterEventTimes:
         length[length < 0] = 0
         zeros = np.zeros(len(opened), np.int32)
         columns = Columns(opened=opened, length=length, counted=length > 0, sequence=zeros)
-        return replace(
-            self, columns=columns.plus(mark=np.append(zeros[1:], NO_EVENT)), offsets=np.array([0, len(opened)])
-        )
+        columns["mark"], covariates = np.append(zeros[1:], NO_EVENT), replace(self.covariates, pooled=True)
+        return replace(self, columns=columns, offsets=np.array([0, len(opened)]), covariates=covariates)
 
     def only(self, chosen: np.ndarray) -> "InterEventTimes":
         """The same histories, with fewer waits counted."""

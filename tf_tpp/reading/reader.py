@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from os import PathLike
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data.covariate_table import Named
 from tf_tpp.data.events import Events
 from tf_tpp.data.inputs import bounds, frame_table, to_pandas, within
 from tf_tpp.data.rows import read_rows
@@ -31,6 +33,8 @@ def read_events(
     sequence: str | int | None = None,
     count: str | int | None = None,
     values: str | int | Sequence[str | int] | None = None,
+    covariates: Any = None,
+    holidays: str | None = None,
     where: str | Sequence[str] | None = None,
     top: int | None = None,
     start: Any = None,
@@ -74,11 +78,24 @@ def read_events(
         beside = {"marks": rows.get("mark"), "sequences": rows.get("sequence"), "count": rows.get("count", "none")}
         beside["values"] = {role.removeprefix(PREFIX): rows[role] for role in rows if role.startswith(PREFIX)}
         events = Events(rows["time"], **beside, start=start, end=end, unit=unit, tick=tick, seed=seed)
+    with naming_keywords(), tempfile.TemporaryDirectory() as scratch:
+        sources = covariates if isinstance(covariates, list | tuple) else [covariates] * (covariates is not None)
+        tables = [_opened(one, spelling, scratch) for one in sources]
+        events.add_covariates(tables or None, holidays, source["sequence"], spelling)
     remembered = given | asdict(spelling) | {"where": tests or None, "gaps": gaps or None, "tick": tick}
-    remembered |= {"values": valued or None, "date_order": source["date_order"]}
+    remembered |= {"values": valued or None, "holidays": holidays, "date_order": source["date_order"]}
     events.reading = {option: value for option, value in remembered.items() if value is not None}
     events.source, events.notices = {"file": name} | source, notices + events.notices
     return events
+
+
+def _opened(source: Any, spelling: Spelling, scratch: str) -> Any:
+    """A file of covariates as a table. It is a file of its own, so only the events' encoding carries over."""
+    if not (isinstance(source, str | PathLike) or hasattr(source, "read")):
+        return source
+    with _naming(name := input_name(source), place := list[str]()):
+        own = Spelling(encoding=spelling.encoding, date_format=spelling.date_format)
+        return Named(name, union_table([*plain_files(source, scratch)], own, False, place))
 
 
 @contextmanager

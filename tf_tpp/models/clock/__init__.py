@@ -1,7 +1,8 @@
 """How fast time runs for a model. Its hazard describes waits in the *busy time* that its clock keeps.
 
-A clock is a product of factors: the `Rhythm` of the week, any others that are known in advance (`Factor`), and a
-`Level` that is filtered from the events. A new one is a class in this folder and an entry in `FACTORS`.
+A clock is a product of factors: the `Rhythm` of the week, any others that are known in advance (`Factor`), the
+effects of covariates (`Drivers`) and `Holidays`, and a `Level` that is filtered from the events.
+A new one is a class in this folder and an entry in `FACTORS`.
 """
 
 from collections.abc import Sequence
@@ -10,9 +11,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from tf_tpp.data.covariates import Covariates
 from tf_tpp.data.holes import are_holes
 from tf_tpp.data.timescale import Timescale
 from tf_tpp.models.clock.cycles import Cycle
+from tf_tpp.models.clock.driven_places import DrivenPlaceClocks
+from tf_tpp.models.clock.drivers import Driven, Drivers
+from tf_tpp.models.clock.holiday import HolidayFactor, Holidays
 from tf_tpp.models.clock.level import Level
 from tf_tpp.models.clock.record import Record
 from tf_tpp.models.clock.rhythm import Rhythm
@@ -50,7 +55,7 @@ class Doubt(Part):
         return cls(float(min(variance, 0.25)))
 
 
-FACTORS: list[type[Part]] = [Rhythm, Cycle, Level, Outages, Doubt, Shares]
+FACTORS: list[type[Part]] = [Rhythm, Cycle, Drivers, Holidays, Level, Outages, Doubt, Shares]
 
 
 Clocks = WaitClocks | PlaceClocks
@@ -66,6 +71,8 @@ class Clock:
     outages: Outages | None = None
     doubt: Doubt | None = None
     shares: Shares | None = None
+    drivers: Drivers | None = None
+    holidays: Holidays | None = None
 
     @classmethod
     def of(cls, specs: Sequence[Spec]) -> Self:
@@ -74,14 +81,19 @@ class Clock:
         return cls(known=[part for part in parts if isinstance(part, Factor)], **single)
 
     def specs(self) -> list[Spec]:
-        return [
-            part.spec()
-            for part in (self.rhythm, *self.known, self.level, self.outages, self.doubt, self.shares)
-            if part
-        ]
+        parts = self.rhythm, *self.known, self.drivers, self.holidays, self.level, self.outages, self.doubt, self.shares
+        return [part.spec() for part in parts if part]
 
-    def timeline(self, scale: Timescale, first: float, last: float) -> Timeline:
-        return Timeline(self.rhythm, self.known, scale, first, last)
+    def driven(self, covariates: Covariates) -> Driven | None:
+        """Raises `InputError` if a covariate that it needs is missing."""
+        return Driven(self.drivers, covariates) if self.drivers and self.drivers.effects else None
+
+    def timeline(self, scale: Timescale, first: float, last: float, covariates: Covariates) -> Timeline:
+        given: list[Factor] = [driven] if (driven := self.driven(covariates)) else []
+        if self.holidays and self.holidays.coefficients:
+            region = covariates.holidays or self.holidays.region
+            given.append(HolidayFactor(self.holidays, region, scale, first + scale.epoch, last + scale.epoch))
+        return Timeline(self.rhythm, self.known, scale, first, last, given)
 
     def holes(self, waits: InterEventTimes) -> np.ndarray:
         return self.outages.among(waits) if self.outages and not self.shares else np.zeros(len(waits), bool)
@@ -100,14 +112,20 @@ class Clock:
 
     def shared_out(self, shares: Shares, waits: InterEventTimes) -> PlaceClocks:
         stream, pooled = replace(self, shares=None), waits.pooled()
-        return PlaceClocks(shares, waits, pooled, stream._alone(pooled), stream.holes(pooled))
+        places = shares, waits, pooled, stream._alone(pooled), stream.holes(pooled)
+        driven = self.driven(pooled.covariates)
+        return DrivenPlaceClocks(driven, *places) if driven and driven.own else PlaceClocks(*places)
 
     def _alone(self, waits: InterEventTimes) -> WaitClocks:
+        clocks = self._known_over(waits)
+        if (driven := self.driven(waits.covariates)) and not waits.covariates.pooled:
+            own = driven.own_speeds(clocks.timeline, np.nanmax(clocks.opened + np.nan_to_num(waits["length"])))
+            clocks = replace(clocks, own=own, sequence=waits["sequence"])
         if not self.level:
-            return self._known_over(waits)
-        record = self.record(waits)
+            return clocks
+        record = Record(waits, clocks.timeline, self.holes(waits))
         filtered = self.level.filtered(record)
-        return WaitClocks(record.timeline, record.opened, self.level.outlook(record, filtered), filtered)
+        return replace(clocks, opened=record.opened, outlook=self.level.outlook(record, filtered), filtered=filtered)
 
     def measured(self, waits: InterEventTimes, clocks: Clocks) -> InterEventTimes:
         """With the `gap` of each in busy time, and whether it is a `hole`."""
@@ -120,4 +138,4 @@ class Clock:
         if not self.rhythm.follows_clock_changes:
             return WaitClocks(Timeline(self.rhythm, (), None, 0, 0), waits.scale.clock(opened))
         last = np.fmax(opened, opened + waits["length"]).max()
-        return WaitClocks(self.timeline(waits.scale, first, last), opened)
+        return WaitClocks(self.timeline(waits.scale, first, last, waits.covariates), opened)

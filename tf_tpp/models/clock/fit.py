@@ -1,6 +1,7 @@
 """Finding a record's clock, factor by factor. Each is kept only on its own evidence."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from tf_tpp.data.limits import MAX_PLACE_HOURS
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock import Clock, Doubt, Outages
 from tf_tpp.models.clock.cycles_fit import find_cycle
+from tf_tpp.models.clock.drivers_fit import find_drivers
 from tf_tpp.models.clock.level_fit import find_level
 from tf_tpp.models.clock.rhythm_fit import find_rhythm
 from tf_tpp.models.clock.shares import Shares
+from tf_tpp.models.clock.timeline import Timeline
 from tf_tpp.models.counting import measure
 from tf_tpp.models.inter_event_times import InterEventTimes
 
@@ -43,7 +46,7 @@ def are_places(waits: InterEventTimes) -> bool:
 def find_places(waits: InterEventTimes, seed: int) -> Clock:
     """The clock of the sequences as one stream, and how they share it."""
     clock, pooled = find_outages(waits.pooled())
-    clock = find_factors(clock, pooled, True, seed)
+    clock = find_factors(clock, pooled, True, seed, waits)
     counting = measure(clock.measured(pooled, clock.over(pooled))["gap"][pooled.observed])
     shares = Shares(clock.level.rate if clock.level else counting.rate, 1 / (len(waits.offsets) - 1))
     dispersion = clock.level.dispersion if clock.level else counting.dispersion
@@ -51,12 +54,19 @@ def find_places(waits: InterEventTimes, seed: int) -> Clock:
     return replace(clock, doubt=doubt, shares=shares.fitted(clock.shared_out(shares, waits).hours, dispersion))
 
 
-def find_factors(clock: Clock, waits: InterEventTimes, calendar: bool, seed: int) -> Clock:
-    """The clock with its rhythm and, for one stream, its cycles and level. Without `calendar`, dates get no cycle."""
+def find_factors(
+    clock: Clock, waits: InterEventTimes, calendar: bool, seed: int, places: InterEventTimes | None = None
+) -> Clock:
+    """The clock with its rhythm, its covariates' effects and, for one stream, its cycles and level.
+
+    Without `calendar`, dates get no cycle. `places` are the sequences of which the waits are the pool.
+    """
     if calendar:
-        counted = waits["counted"]
-        wall = waits.scale.clock(waits["opened"][counted])
-        clock = replace(clock, rhythm=find_rhythm(wall, waits["length"][counted], waits.observed[counted]))
+        clock = _with_rhythm(clock, waits)
+    if waits.covariates:
+        clock = find_drivers(clock, waits, places)
+        if calendar and (timeline := clock.record(waits).timeline).undriven:
+            clock = _with_rhythm(clock, waits, timeline)
     if len(waits.offsets) > 2:
         return clock
     record = clock.record(waits)
@@ -67,3 +77,16 @@ def find_factors(clock: Clock, waits: InterEventTimes, calendar: bool, seed: int
         elif not yearly:
             break
     return replace(clock, level=find_level(record, calendar, np.random.default_rng(seed)))
+
+
+def _with_rhythm(clock: Clock, waits: InterEventTimes, timeline: Timeline | None = None) -> Clock:
+    """With a `timeline`, the rhythm is what its covariates and holidays leave."""
+    counted = waits["counted"]
+    wall = waits.scale.clock(waits["opened"][counted])
+    speed = partial(_driven_speed, timeline) if timeline else None
+    return replace(clock, rhythm=find_rhythm(wall, waits["length"][counted], waits.observed[counted], speed))
+
+
+def _driven_speed(timeline: Timeline, wall: np.ndarray) -> np.ndarray:
+    times = timeline.from_wall(wall.ravel())
+    return (timeline.speed(times) / (timeline.undriven or timeline).speed(times)).reshape(wall.shape)

@@ -94,6 +94,14 @@ class Grid:
         starts, ends = self.start(number.ravel()), self.start(number.ravel() + 1)
         return self.timeline.to_busy(starts, ends - starts).reshape(number.shape)
 
+    def sizes(self, number: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The `size` and the `driven` of these steps, as `Steps` has them."""
+        spans, undriven = self.spans(number), self.timeline.undriven
+        if not undriven:
+            return spans / self.width, np.zeros(number.shape)
+        usual = Grid(undriven, self.width, self.anchor).spans(number)
+        return usual / self.width, np.log((spans + 1e-300) / (usual + 1e-300))
+
 
 @dataclass(frozen=True)
 class Level(Part):
@@ -143,7 +151,7 @@ class Level(Part):
         before, after = (record.until(grid.start(number + ahead), sequence) for ahead in (0, 1))
         count, watched = (np.maximum(b - a, 0) / self.step_dispersion for a, b in zip(before, after, strict=True))
         offsets = np.searchsorted(sequence, np.arange(len(record.begins) + 1))
-        steps = Steps(count, self.rate * watched, grid.spans(number) / self.width, number % 7, offsets)
+        steps = Steps(count, self.rate * watched, *grid.sizes(number), number % 7, offsets)
         return steps, number, rows[np.cumsum(new) - 1]
 
     def start(self, record: Record) -> Belief:
@@ -175,7 +183,7 @@ class Level(Part):
             logs[:, k], state = self._log_speed(state, ahead[:, k]), state @ transition.T
         spans = grid.spans(ahead)
         if self.shocks:  # the mean effect of those yet to come
-            usual = own.shock_variances(np.ones(1))[0]
+            usual = own.shock_variances(np.ones(1), np.zeros(1))[0]
             logs += np.log((own.chances * np.exp(own.means + usual / 2)).sum(axis=1).mean())
         speeds = np.exp(np.clip(logs, -LOG_RANGE, LOG_RANGE))
         speed, spans[:, -1] = speeds[step, 0], np.inf
@@ -226,7 +234,7 @@ class Level(Part):
         parts = self.parts if self.shocks and self.flutter and count * self.parts <= room else 1
         number = grid.number(now)[:, None] + np.arange(count)
         logs = np.empty((len(now), paths, count + 1))
-        states = self.filter.draw(*filtered.last, number[:, 0] % 7, grid.spans(number) / self.width, paths, rng)
+        states = self.filter.draw(*filtered.last, number[:, 0] % 7, grid.sizes(number), paths, rng)
         for step, state in enumerate(states):
             logs[..., step] = self._log_speed(state, number[:, step, None])
         logs[..., -1] = state[..., SLOW] + state[..., WEEKDAY:].sum(axis=-1) / 7

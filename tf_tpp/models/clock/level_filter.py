@@ -19,6 +19,7 @@ SLOW, TREND, MEDIUM, SHOCK, WEEKDAY = range(5)
 # Odd steps in a row, or odd weeks on one weekday, that show a lasting change. Holidays seldom last so long.
 LASTING_STEPS, LASTING_WEEKS = 7, 3
 ODD = 2.5  # usual standard deviations
+DRIVEN = 1.5  # a larger effect on a step's log rate is no less sure
 Dynamics = Mapping[str, Sequence[float] | np.ndarray]  # (M,) each; `level_fit.RANGES` says what they are
 
 
@@ -28,6 +29,7 @@ class Steps(NamedTuple):
     events: np.ndarray
     exposure: np.ndarray  # the count expected at a log rate of 0
     size: np.ndarray  # the whole step's exposure, relative to the mean step's
+    driven: np.ndarray  # the log of what covariates and holidays multiply that by
     weekday: np.ndarray
     offsets: np.ndarray  # (R + 1,)
 
@@ -84,9 +86,12 @@ class LevelFilter:
         mean, chances = np.repeat(means[:, None], len(self.noise), axis=1), np.tile(self.chances, (len(means), 1, 1))
         return Belief(mean, diagonal[..., None] * np.eye(means.shape[1]), chances, chances.copy())
 
-    def shock_variances(self, size: np.ndarray) -> np.ndarray:
-        """(..., M, K) for steps of these sizes. Quiet days, such as weekends, may be the less regular."""
+    def shock_variances(self, size: np.ndarray, driven: np.ndarray) -> np.ndarray:
+        """(..., M, K) for steps of these sizes. Quiet days, such as weekends, may be the less regular, and so may
+        those that the covariates move."""
         usual = self.own["shock"] ** 2 * np.clip(size, 0.1, 3)[..., None] ** -self.own["quiet_days"]
+        if "driven" in self.own:
+            usual += (self.own["driven"] * np.clip(driven, -DRIVEN, DRIVEN)[..., None]) ** 2
         return usual[..., None] + self.spreads
 
     def observe(self, belief: Belief, steps: Steps, rows: np.ndarray) -> Posterior:
@@ -94,7 +99,7 @@ class LevelFilter:
         mean, covariance, chances, _ = belief
         loading, count = self.loadings[steps.weekday[rows], None, :, None], steps.events[rows, None, None]
         across = (covariance @ loading)[..., 0]
-        shock = self.shock_variances(steps.size[rows])
+        shock = self.shock_variances(steps.size[rows], steps.driven[rows])
         prior = (across[..., None, :] @ loading)[..., 0] + shock
         log_mean = (
             (mean[..., None, :] @ loading)[..., 0] + self.means + np.log(steps.exposure[rows, None, None] + 1e-200)
@@ -184,13 +189,14 @@ class LevelFilter:
         belief: Belief,
         seen: Posterior,
         weekday: np.ndarray,
-        size: np.ndarray,
+        sizes: tuple[np.ndarray, np.ndarray],
         paths: int,
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
-        """The states (R, paths, D) of the step that was `seen`, and of later ones. `size` is (R, all these steps)."""
+        """The states (R, paths, D) of the step that was `seen`, and of later ones. `sizes` are the `size` and the
+        `driven` (R, steps) of them all."""
         mean, covariance, *chances = belief
-        run, own = np.arange(len(mean))[:, None], np.arange(paths) % mean.shape[1]
+        (size, driven), run, own = sizes, np.arange(len(mean))[:, None], np.arange(paths) % mean.shape[1]
 
         def normal(factor: np.ndarray, runs: int = len(mean)) -> np.ndarray:
             noise = rng.standard_normal((runs, paths, factor.shape[-1]))
@@ -218,7 +224,7 @@ class LevelFilter:
             chances = self._next_chances(chances, np.eye(self.chances.shape[1])[kind], own)
             trend, state, kind = state[..., TREND], state * kept + normal(root), kinds(chances[0])
             state[..., SLOW] += trend
-            spread = np.sqrt(self.shock_variances(size[:, step])[run, own, kind])
+            spread = np.sqrt(self.shock_variances(size[:, step], driven[:, step])[run, own, kind])
             state[..., SHOCK] += rng.normal(self.means[own, kind], spread)
             yield state
 

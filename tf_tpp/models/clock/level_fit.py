@@ -34,6 +34,7 @@ RANGES = {
     "odd_faded": (0.1, 0.7, 0.0),  # and back toward the season's
     "odd_season": (0.003, 0.05, 0.0),  # and how far it moves the season's
 }
+DRIVEN = {"driven": (0.05, 1.5, 0.0)}  # with covariates: the error of their effect on a step, as a share of it
 ROUNDS, PROBE, DRAWN, KEPT = 5, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
 MIN_STEPS, STEPS = 10, 300
@@ -128,12 +129,13 @@ def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, li
     Each number is a standard normal z, squeezed into its range. Gauss-Newton steps, on the scores of single steps,
     find a normal approximation; draws from it are then thinned by their importance weights.
     """
-    low, high, price = np.array(list(RANGES.values())).T
+    ranges = RANGES | DRIVEN if steps.driven.any() else RANGES
+    low, high, price = np.array(list(ranges.values())).T
 
     def named(z: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(RANGES, (low * (high / low) ** special.ndtr(z)).T, strict=True))
+        return dict(zip(ranges, (low * (high / low) ** special.ndtr(z)).T, strict=True))
 
-    centre, unit = np.zeros(len(RANGES)), np.eye(len(RANGES))
+    centre, unit = np.zeros(len(ranges)), np.eye(len(ranges))
     for turn in range(ROUNDS):
         rough = _latest(steps, SEARCHED_STEPS * (turn + 1) // ROUNDS + MIN_STEPS)  # early moves need few
         terms = _log_likelihoods(named(centre + PROBE * np.r_[unit, -unit]), rough, daily)

@@ -3,6 +3,8 @@
 The shape is learned from where within its day each event falls, so an odd day or a trend cannot pass for one.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import ndimage, special
 
@@ -19,8 +21,13 @@ PRIORS = np.geomspace(1e4, 1e-3, 8)  # in events, that hold a correction near 1
 RECENT_DAYS = 21  # the half-life of the last corrections, which follow a shape that has changed
 
 
-def find_rhythm(clock: np.ndarray, waits: np.ndarray, observed: np.ndarray) -> Rhythm:
-    """The waits begin at `clock`, and end in an event where `observed`. The rhythm is empty if none shows."""
+def find_rhythm(
+    clock: np.ndarray, waits: np.ndarray, observed: np.ndarray, speed: Callable[[np.ndarray], np.ndarray] | None = None
+) -> Rhythm:
+    """The waits begin at `clock`, and end in an event where `observed`. The rhythm is empty if none shows.
+
+    `speed` gives that of other factors, at times of the same wall clock.
+    """
     ends = clock + waits
     if ends.max() - clock.min() < MIN_DAYS * DAY:
         return Rhythm()
@@ -33,8 +40,12 @@ def find_rhythm(clock: np.ndarray, waits: np.ndarray, observed: np.ndarray) -> R
     counts = np.bincount(end[observed & (end >= 0)].astype(np.intp), minlength=slots)[:slots].reshape(-1, QUARTERS)
     exposure = np.maximum(_time_before(end, slots) - _time_before(begin, slots), 0).reshape(-1, QUARTERS)
     weekday = np.arange(first, last + 1) % 7
-    shapes = _shapes(counts, exposure, weekday)
-    speeds = shapes * _weekday_levels(counts.sum(axis=1), (exposure * shapes[weekday]).sum(axis=1), weekday)[:, None]
+    middles = (np.arange(slots).reshape(-1, QUARTERS) + first * QUARTERS + 0.5) * SLOT + shift
+    driven = exposure * speed(middles) if speed else exposure
+    shapes = _shapes(counts, driven, weekday)
+    watched, expected = ((time * shapes[weekday]).sum(axis=1) for time in (exposure, driven))
+    seen = watched > 0.6 * watched.max()  # a record often begins and ends on an event, which biases those days
+    speeds = shapes * _weekday_levels(counts.sum(axis=1), expected, seen, weekday)[:, None]
     speeds = np.maximum(speeds.ravel() / speeds.mean(), 1e-7)
     return Rhythm(speeds / speeds.mean(), shift=shift) if np.ptp(speeds) else Rhythm()
 
@@ -95,9 +106,8 @@ def _smooth(values: np.ndarray, hours: float) -> np.ndarray:
     return ndimage.gaussian_filter1d(values, width, mode="wrap") * 2.5 * width if hours else values
 
 
-def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, weekday: np.ndarray) -> np.ndarray:
+def _weekday_levels(totals: np.ndarray, exposure: np.ndarray, seen: np.ndarray, weekday: np.ndarray) -> np.ndarray:
     """(7,) each weekday's rate over that of the week around it, if an analysis of variance shows that they differ."""
-    seen = exposure > 0.6 * exposure.max()  # a record often begins and ends on an event, which biases those days
     totals, exposure = totals * seen, exposure * seen
     if len(totals) < 7 or (spare := int(seen.sum()) - 7) < 4 or len(set(weekday[seen])) < 7:
         return np.ones(7)

@@ -26,14 +26,24 @@ class Timeline:
 
     The knots are the factors' and the changes of the wall clock, from `first` to a little after `last`. Beyond them
     only the rhythm goes on. Without a `scale`, times are read on the wall clock as they are.
+
+    If the user has `given` some of the factors, as covariates or holidays, `undriven` is the timeline without those.
     """
 
     def __init__(
-        self, rhythm: Rhythm, factors: Sequence[Factor], scale: Timescale | None, first: float, last: float
+        self,
+        rhythm: Rhythm,
+        factors: Sequence[Factor],
+        scale: Timescale | None,
+        first: float,
+        last: float,
+        given: Sequence[Factor] = (),
     ) -> None:
         self.epoch = epoch = scale.epoch if scale else 0.0
+        self.undriven = Timeline(rhythm, factors, scale, first, last) if given else None
         scale = scale if scale and scale.origin is not None else None
-        knots = [factor.knots(first + epoch, last + epoch) - epoch for factor in factors]
+        self.dated = scale is not None
+        knots = [factor.knots(first + epoch, last + epoch) - epoch for factor in (*factors, *given)]
         if scale and scale.origin is not None and scale.origin.tz is not None:
             knots.append(_clock_changes(scale, first, last + YEAR))
         self.rhythm, self.knots = rhythm, np.unique(np.concatenate([[first], *knots]))
@@ -41,7 +51,7 @@ class Timeline:
         if scale:
             self.shifts = np.rint(np.nan_to_num(scale.clock(self.knots) - self.knots))
         self.speeds = np.ones(len(self.knots))
-        for factor in factors:
+        for factor in (*factors, *given):
             self.speeds[:-1] *= factor.speeds(self.knots + epoch)
         between = self._within(np.arange(len(self.knots) - 1), self.knots[:-1], np.diff(self.knots))
         self.passed, self.ends = np.append(0, np.cumsum(between)), np.append(self.knots[1:], np.inf)
