@@ -236,7 +236,7 @@ def _without_repeats(
 
 def _are_clock_changes(moments: pd.DatetimeIndex, times: np.ndarray) -> bool:
     """Whether they are small hours of Sundays in spring or autumn, in a table that has several rows a day."""
-    hours = (moments.dayofweek == 6) & (moments.hour <= 3) & moments.month.isin([3, 4, 10, 11])
+    hours = (moments.day_of_week == 6) & (moments.hour <= 3) & moments.month.isin([3, 4, 10, 11])
     return bool(hours.all() and np.median(np.diff(np.unique(times), append=np.inf)) <= 3600)
 
 

@@ -18,6 +18,7 @@ from tf_tpp.models.clock.cycles import Cycle
 from tf_tpp.models.clock.driven_places import DrivenPlaceClocks
 from tf_tpp.models.clock.drivers import Driven, Drivers
 from tf_tpp.models.clock.holiday import HolidayFactor, Holidays
+from tf_tpp.models.clock.joint import Joint
 from tf_tpp.models.clock.level import Level
 from tf_tpp.models.clock.record import Record
 from tf_tpp.models.clock.rhythm import Rhythm
@@ -55,7 +56,7 @@ class Doubt(Part):
         return cls(float(min(variance, 0.25)))
 
 
-FACTORS: list[type[Part]] = [Rhythm, Cycle, Drivers, Holidays, Level, Outages, Doubt, Shares]
+FACTORS: list[type[Part]] = [Rhythm, Cycle, Drivers, Joint, Holidays, Level, Outages, Doubt, Shares]
 
 
 Clocks = WaitClocks | PlaceClocks
@@ -72,6 +73,7 @@ class Clock:
     doubt: Doubt | None = None
     shares: Shares | None = None
     drivers: Drivers | None = None
+    joint: Joint | None = None
     holidays: Holidays | None = None
 
     @classmethod
@@ -81,12 +83,13 @@ class Clock:
         return cls(known=[part for part in parts if isinstance(part, Factor)], **single)
 
     def specs(self) -> list[Spec]:
-        parts = self.rhythm, *self.known, self.drivers, self.holidays, self.level, self.outages, self.doubt, self.shares
+        given = self.drivers, self.joint, self.holidays
+        parts = self.rhythm, *self.known, *given, self.level, self.outages, self.doubt, self.shares
         return [part.spec() for part in parts if part]
 
     def driven(self, covariates: Covariates) -> Driven | None:
         """Raises `InputError` if a covariate that it needs is missing."""
-        return Driven(self.drivers, covariates) if self.drivers and self.drivers.effects else None
+        return Driven(self.drivers, self.joint, covariates) if self.drivers and self.drivers.effects else None
 
     def timeline(self, scale: Timescale, first: float, last: float, covariates: Covariates) -> Timeline:
         given: list[Factor] = [driven] if (driven := self.driven(covariates)) else []

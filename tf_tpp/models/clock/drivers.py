@@ -9,6 +9,7 @@ import numpy as np
 
 from tf_tpp.data.covariates import Covariate, Covariates, keys
 from tf_tpp.models.clock.effect import Effect
+from tf_tpp.models.clock.joint import Joint, spans
 from tf_tpp.models.clock.own_speeds import OwnSpeeds
 from tf_tpp.models.clock.timeline import Factor, Timeline
 from tf_tpp.models.parts import Part, Spec, build
@@ -61,12 +62,14 @@ class Driven(Factor):
     left with its departure from it. Places are followed by the hour.
     """
 
-    def __init__(self, drivers: Drivers, covariates: Covariates) -> None:
-        columns, names = covariates.require([effect.column for effect in drivers.effects]), covariates.sequences
-        self.all = [
+    def __init__(self, drivers: Drivers, joint: Joint | None, covariates: Covariates) -> None:
+        effects, names = [*drivers.effects, *(joint.inputs if joint else [])], covariates.sequences
+        given = [
             Given(effect, column, column.owners_of(names if column.sequences else [""]))
-            for effect, column in zip(drivers.effects, columns, strict=True)
+            for effect, column in zip(effects, covariates.require([own.column for own in effects]), strict=True)
         ]
+        self.all, self.inputs = given[: len(drivers.effects)], given[len(drivers.effects) :]
+        self.joint = joint if all(len(one.owners) == 1 for one in self.inputs) else None
         alone, self.count = len(names) == 1, len(names)
         shared = [not one.covariate.sequences or (alone and bool(one.covariate.spacing)) for one in self.all]
         self.common = [one for one, own in zip(self.all, shared, strict=True) if own]
@@ -88,12 +91,22 @@ class Driven(Factor):
         return np.log(np.average(speeds, axis=0, weights=self.sizes))[places]
 
     def knots(self, first: float, last: float) -> np.ndarray:
-        found = [one.effect.changes(one.covariate, one.owners, first, last)[1] for one in self.common]
+        found = [one.effect.changes(one.covariate, one.owners, first, last)[1] for one in [*self.common, *self.inputs]]
         return np.concatenate([[], *found, self._hours(first, last)[1:] if self.pooled else []])
 
     def speeds(self, knots: np.ndarray) -> np.ndarray:
         middles = (knots[1:] + knots[:-1]) / 2
-        return to_speed(sum((one.logs(middles)[0] for one in self.common), self._pooled_logs(middles)))
+        logs = sum((one.logs(middles)[0] for one in self.common), np.zeros(len(middles)))
+        if self.joint:
+            known = ~np.isnan([one.covariate.at(one.owners, middles) for one in self.inputs]).any(axis=0)
+            x = np.concatenate(
+                [
+                    spans(effect) @ effect.windows(column, effect.by_row(column), owners, middles[known])
+                    for effect, column, owners in self.inputs
+                ]
+            )
+            logs[known] += self.joint.share * (self.joint.logs(x, middles[known]) - logs[known])
+        return to_speed(logs + self._pooled_logs(middles))
 
     def own_logs(self, sequences: np.ndarray, times: np.ndarray) -> np.ndarray:
         return sum((one.logs(times, sequences) for one in self.own), -self._pooled_logs(times))

@@ -9,6 +9,7 @@ from tf_tpp.data.covariates import Covariate
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock import Clock
 from tf_tpp.models.clock.drivers import HOUR, Drivers
+from tf_tpp.models.clock.joint_fit import find_joint
 from tf_tpp.models.clock.level import Grid
 from tf_tpp.models.clock.record import Record
 from tf_tpp.models.clock.regression import Regression
@@ -73,7 +74,11 @@ def _with_effects(
     holidays = [holiday_term(region, clock.rhythm, waits.scale, times)] if region else []
     if counts.any() and (terms := [term for _, term in [*found.values(), *holidays]]):
         known = _calendar(clock, record, inside.mean(axis=0), bins.width)
-        Regression(counts, watched, bins.blocks, np.tile(known, len(sequences))).fit(terms)
+        regression = Regression(counts, watched, bins.blocks, np.tile(known, len(sequences)))
+        regression.fit(terms)
+        if not apart:
+            joint = find_joint(regression, [*found.values()], terms[len(found) :], bins.edges + waits.scale.epoch)
+            clock = replace(clock, joint=joint)
 
     effects = {}
     for name, (effect, term) in found.items():

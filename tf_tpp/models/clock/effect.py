@@ -81,11 +81,14 @@ class Effect(Part):
         spans = np.diff(edges) * self.step
         return np.array(found + [(a - b) / span for a, b, span in zip(integrals, integrals[1:], spans, strict=False)])
 
+    def by_row(self, covariate: Covariate) -> np.ndarray:
+        """f of each row's value."""
+        curve = np.subtract(self.curve, np.dot(self.shares, self.curve))
+        return np.nan_to_num(np.interp(self.places(covariate), np.arange(self.size), curve))
+
     def logs(self, covariate: Covariate, owners: np.ndarray, times: np.ndarray) -> np.ndarray:
         """The log speed at these times of these owners."""
-        curve = np.subtract(self.curve, np.dot(self.shares, self.curve))
-        by_row = np.nan_to_num(np.interp(self.places(covariate), np.arange(self.size), curve))
-        return np.tensordot(self.weights, self.windows(covariate, by_row, owners, times), 1)
+        return np.tensordot(self.weights, self.windows(covariate, self.by_row(covariate), owners, times), 1)
 
     def changes(self, covariate: Covariate, owners: np.ndarray, first: float, last: float) -> tuple[np.ndarray, ...]:
         """When the speed may change after `first`: places among the `owners`, and times."""

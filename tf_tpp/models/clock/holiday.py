@@ -17,6 +17,7 @@ from tf_tpp.models.parts import Part
 
 KINDS = ("on a weekend", "between days off", "the day before", "the day after")
 YEARS = range(1900, 2101)
+SEEN_DOUBT, NEW_DOUBT = 0.25, 0.6
 BRIDGE = 0.5  # how much of a holiday a working day between days off is, before the record says otherwise
 
 
@@ -37,7 +38,7 @@ def special_days(region: str, first_year: int, last_year: int) -> Days:
     found, weekend = days_off(region, years)
     dates = pd.date_range(f"{years[0]}-01-01", f"{years[-1]}-12-31")
     names = np.array([found.get(day, "") for day in dates.date], object)
-    holiday, resting = names != "", np.isin(dates.dayofweek, weekend)
+    holiday, resting = names != "", np.isin(dates.day_of_week, weekend)
     working, taken = ~(holiday | resting), holiday & ~resting
     before, after = np.roll(taken, -1) & working, np.roll(taken, 1) & working
     lone = (before | after) & ~np.roll(working, 1) & ~np.roll(working, -1)
@@ -76,19 +77,27 @@ class HolidayFactor(Factor):
         years = np.clip(1970 + np.array([first, last]) // YEAR, YEARS[0], YEARS[-1])
         self.days = special_days(region, int(years[0]), int(years[1]))
         self.special = (self.days.off > 0) | self.days.kinds.any(axis=1)
+        self.special[[0, -1]] = False
 
-    def columns(self, times: np.ndarray) -> np.ndarray:
+    def _places(self, times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each time's place among the days, and its hour. The first and the last day stand for all beyond."""
         wall = self.scale.from_times(times - self.scale.epoch).tz_localize(None).to_numpy().astype("M8[h]")
         day, hour = np.divmod(wall.astype(np.int64), 24)
-        place = np.clip(day - self.days.first, 0, len(self.special) - 1)
-        rows = np.flatnonzero(self.special[place] & (place == day - self.days.first))
-        shape = np.array(self.holidays.shape)[(day[rows] + 3) % 7, hour[rows]]  # 1970 began on a Thursday
-        own = self.holidays.columns(
-            *(part[place[rows]] for part in (self.days.off, self.days.names, self.days.kinds)), shape
-        )
-        found = np.zeros((len(times), own.shape[1]), np.float32)
-        found[rows] = own
+        return np.clip(day - self.days.first, 0, len(self.special) - 1), hour
+
+    def columns(self, times: np.ndarray) -> np.ndarray:
+        (place, hour), days = self._places(times), self.days
+        own = place[rows := self.special[place]]
+        shape = np.array(self.holidays.shape)[(own + days.first + 3) % 7, hour[rows]]  # 1970 began on a Thursday
+        columns = self.holidays.columns(days.off[own], days.names[own], days.kinds[own], shape)
+        found = np.zeros((len(times), columns.shape[1]), np.float32)
+        found[rows] = columns
         return found
+
+    def doubts(self, times: np.ndarray) -> np.ndarray:
+        place = self._places(times.ravel())[0].reshape(times.shape)
+        seen = np.isin(self.days.names[place], self.holidays.names)
+        return (self.days.off[place] > 0) * np.where(seen, SEEN_DOUBT, NEW_DOUBT)
 
     def knots(self, first: float, last: float) -> np.ndarray:
         hours = np.unique(24 * (np.flatnonzero(self.special)[:, None] + self.days.first) + np.arange(25))

@@ -98,9 +98,11 @@ class Grid:
         """The `size` and the `driven` of these steps, as `Steps` has them."""
         spans, undriven = self.spans(number), self.timeline.undriven
         if not undriven:
-            return spans / self.width, np.zeros(number.shape)
+            return spans / self.width, np.zeros((*number.shape, 2))
         usual = Grid(undriven, self.width, self.anchor).spans(number)
-        return usual / self.width, np.log((spans + 1e-300) / (usual + 1e-300))
+        driven, middles = np.log((spans + 1e-300) / (usual + 1e-300)), self.start(number) + self.width / 2
+        doubt = sum(factor.doubts(middles + self.timeline.epoch) for factor in self.timeline.given)
+        return usual / self.width, np.stack([driven, doubt * (self.anchor is None) + 0 * driven], axis=-1)
 
 
 @dataclass(frozen=True)
@@ -183,7 +185,7 @@ class Level(Part):
             logs[:, k], state = self._log_speed(state, ahead[:, k]), state @ transition.T
         spans = grid.spans(ahead)
         if self.shocks:  # the mean effect of those yet to come
-            usual = own.shock_variances(np.ones(1), np.zeros(1))[0]
+            usual = own.shock_variances(np.ones(1), np.zeros((1, 2)))[0]
             logs += np.log((own.chances * np.exp(own.means + usual / 2)).sum(axis=1).mean())
         speeds = np.exp(np.clip(logs, -LOG_RANGE, LOG_RANGE))
         speed, spans[:, -1] = speeds[step, 0], np.inf

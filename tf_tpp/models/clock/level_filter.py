@@ -29,7 +29,7 @@ class Steps(NamedTuple):
     events: np.ndarray
     exposure: np.ndarray  # the count expected at a log rate of 0
     size: np.ndarray  # the whole step's exposure, relative to the mean step's
-    driven: np.ndarray  # the log of what covariates and holidays multiply that by
+    driven: np.ndarray  # (steps, 2) the log of what covariates and holidays multiply that by, and `Factor.doubts`
     weekday: np.ndarray
     offsets: np.ndarray  # (R + 1,)
 
@@ -91,7 +91,7 @@ class LevelFilter:
         those that the covariates move."""
         usual = self.own["shock"] ** 2 * np.clip(size, 0.1, 3)[..., None] ** -self.own["quiet_days"]
         if "driven" in self.own:
-            usual += (self.own["driven"] * np.clip(driven, -DRIVEN, DRIVEN)[..., None]) ** 2
+            usual += np.minimum(driven[..., :1] ** 2, DRIVEN**2) * (self.own["driven"] ** 2 + driven[..., 1:] ** 2)
         return usual[..., None] + self.spreads
 
     def observe(self, belief: Belief, steps: Steps, rows: np.ndarray) -> Posterior:
@@ -194,7 +194,7 @@ class LevelFilter:
         rng: np.random.Generator,
     ) -> Iterator[np.ndarray]:
         """The states (R, paths, D) of the step that was `seen`, and of later ones. `sizes` are the `size` and the
-        `driven` (R, steps) of them all."""
+        `driven` (R, steps, ...) of them all."""
         mean, covariance, *chances = belief
         (size, driven), run, own = sizes, np.arange(len(mean))[:, None], np.arange(paths) % mean.shape[1]
 

@@ -5,6 +5,7 @@ term is a curve times the weights of its windows. It is chosen with weights from
 """
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from scipy import linalg, special
 
 from tf_tpp.models.clock.unexplained import Unexplained
 
-EVIDENCE = 2.5  # nats
+EVIDENCE = 1.5  # nats
 SETTLING, CHOOSING, REFINING = 2, 4, 4  # rounds
 
 
@@ -25,6 +26,7 @@ class Term:
     kernels: (kernels, windows) the weights that are tried; the first has half of the prior's mass.
     freedom: (windows,) the prior standard deviation of the weights around those.
     needed: the evidence that it takes to be kept.
+    margin: by how much it has more than that.
     kernel, root: what was chosen; None for a term that is left out.
     """
 
@@ -35,6 +37,7 @@ class Term:
     needed: float = EVIDENCE
     kernel: int | None = None
     root: np.ndarray = field(init=False)
+    margin: float = 0.0
     free: bool = False
     curve: np.ndarray = field(init=False)
     weights: np.ndarray = field(init=False)
@@ -167,6 +170,7 @@ class Regression:
                 term.roots[root],
                 term.kernels[kernel],
             )
+            term.margin = margin
             chosen[place] = Block(rows[place][kernel], term.root)
             if term.kernel is None:
                 del chosen[place]
@@ -198,3 +202,11 @@ class Regression:
             term.curve, term.weights = coefficients[curve], term.kernels[term.kernel] + coefficients[moved]
             term.covariance = covariance[np.ix_(*[np.append(curve, moved)] * 2)]
         return coefficients[: len(self.known)]
+
+    def refitted(self, terms: Sequence[Term], offset: np.ndarray | float, seen: np.ndarray) -> np.ndarray:
+        """The log speed that these terms and the `known` columns would give, had only some bins been `seen`."""
+        response, whole = self._linearise() - offset, self.noises
+        self.noises, terms = [replace(own, means=own.means * seen) for own in whole], [copy(term) for term in terms]
+        known = self._refine(terms, response, first=False)
+        self.noises = whole
+        return sum((term.logs for term in terms), known @ self.known)

@@ -8,6 +8,7 @@ from tf_tpp.data.covariates import Covariate
 from tf_tpp.data.timescale import DAY, Timescale
 from tf_tpp.models.clock.effect import Effect
 from tf_tpp.models.clock.holiday import KINDS, HolidayFactor, Holidays
+from tf_tpp.models.clock.joint import spans
 from tf_tpp.models.clock.regression import Term
 from tf_tpp.models.clock.rhythm import Rhythm
 
@@ -17,6 +18,7 @@ WINDOWS = 9  # besides the present
 CHANGE_STEPS = 16  # in the usual time between the rows of a log of changes
 SIZES = 0.04, 0.12, 0.35, 1.0, 2.5  # prior standard deviations of a log speed
 FREEDOM = 0.25
+BEYOND = 0.5  # of the range that was seen
 
 
 def step_of(covariate: Covariate, dated: bool, span: float) -> float:
@@ -51,7 +53,7 @@ def covariate_term(
         effect = Effect(name, categories=[covariate.categories[int(code)] for code in commonest])
         shapes = [np.eye(effect.size)]
     else:
-        effect = Effect(name, knots=_knots(values, shares).tolist())
+        effect = Effect(name, knots=_with_ends(_knots(values, shares)).tolist())
         shapes = _shapes(np.array(effect.knots))
     if step and reach >= step:
         lags = np.unique(np.geomspace(1, reach // step, WINDOWS).round().astype(int))
@@ -76,9 +78,15 @@ def _knots(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
     return np.unique(np.quantile(values, QUANTILES, weights=shares, method="inverted_cdf"))
 
 
+def _with_ends(knots: np.ndarray) -> np.ndarray:
+    """With one more on either side, up to which the prior continues the curve beyond what was seen."""
+    return np.r_[knots[0] - BEYOND * np.ptp(knots), knots, knots[-1] + BEYOND * np.ptp(knots)]
+
+
 def _shapes(knots: np.ndarray) -> list[np.ndarray]:
     """Roots of priors on a curve: nearly straight, smooth, and with steps. The last two bend where the knots crowd."""
-    line, rank = 2 * (knots - knots[0]) / np.ptp(knots) - 1, np.linspace(-1, 1, len(knots))
+    line = 2 * (knots - knots[1]) / np.ptp(knots[1:-1]) - 1
+    rank = np.r_[-1 - BEYOND / 2, np.linspace(-1, 1, len(knots) - 2), 1 + BEYOND / 2]
     apart = np.subtract.outer(*[(line + 2 * rank) / 3] * 2)
     straight, smooth, rough = np.outer(line, line), np.exp(-((apart / 0.9) ** 2) / 2), np.exp(-np.abs(apart))
     covariances = straight + 0.03 * smooth, straight / 2 + smooth + 0.005 * rough, rough
@@ -87,12 +95,10 @@ def _shapes(knots: np.ndarray) -> list[np.ndarray]:
 
 def _kernels(effect: Effect) -> np.ndarray:
     """All at once; fading at three rates; and after two delays."""
-    edges = np.array([0, 1, *np.add(effect.lags, 1)])
-    if len(edges) == 2:
-        return np.ones((1, 1))
-    fading = [-np.diff(np.exp(-edges / mean)) for mean in np.geomspace(1.2, max(edges[-1] / 4, 2), 3)]
-    at = np.eye(len(edges) - 1)
-    found = np.array([at[0], *fading, at[1], at[2:5].sum(axis=0) + at[1] * (len(at) < 3)])
+    at = np.eye(1 + len(effect.lags))
+    if not effect.lags:
+        return at
+    found = np.array([at[0], *spans(effect), at[1], at[2:5].sum(axis=0) + at[1] * (len(at) < 3)])
     return found / found.sum(axis=1, keepdims=True)
 
 

@@ -20,6 +20,10 @@ class Factor(Part):
         """The mean speed between each of these ascending times and the next."""
         raise NotImplementedError
 
+    def doubts(self, times: np.ndarray) -> np.ndarray:
+        """The standard deviation of its log speed on the day of each time, as a share of that."""
+        return np.zeros(times.shape)
+
 
 class Timeline:
     """The map between working time and busy time: the rhythm, times a speed that is constant between knots.
@@ -42,7 +46,7 @@ class Timeline:
         self.epoch = epoch = scale.epoch if scale else 0.0
         self.undriven = Timeline(rhythm, factors, scale, first, last) if given else None
         scale = scale if scale and scale.origin is not None else None
-        self.dated = scale is not None
+        self.dated, self.given = scale is not None, given
         knots = [factor.knots(first + epoch, last + epoch) - epoch for factor in (*factors, *given)]
         if scale and scale.origin is not None and scale.origin.tz is not None:
             knots.append(_clock_changes(scale, first, last + YEAR))
