@@ -19,7 +19,7 @@ from tf_tpp.files import check_page_output, input_name, write_text
 @seed_option
 @reading_options
 def explain(model_file: Path, files: tuple[Path, ...], output: Path | None, as_json: bool, **how: Any) -> None:
-    """Show what MODEL has learned, on the events of FILE: the level, rhythms and cycles, and an event's effect."""
+    """Show what MODEL has learned, on the events of FILE: the level, rhythms, and what drives the rate."""
     check_page_output(output, model_file, *files)
     model, events = load_and_read(model_file, files, **how)
     with about(*files):
@@ -29,6 +29,9 @@ def explain(model_file: Path, files: tuple[Path, ...], output: Path | None, as_j
         click.echo(f"Wrote {output}", err=True)
     if as_json:
         rhythm = None if result.rhythm is None else result.rhythm.reset_index(names="hour")
-        tables = {"level": result.level.reset_index(), "rhythm": rhythm, "response": result.response}
+        tables: dict[str, Any] = {"level": result.level.reset_index(), "rhythm": rhythm, "response": result.response}
+        for name, found in (("effects", result.effects), ("lags", result.lags)):
+            tables[name] = {column: table.reset_index() for column, table in found.items()}
+        tables["holidays"] = None if result.holidays is None else result.holidays.reset_index()
         return print_json({"unit": events.unit, "sentences": result.sentences, "cycles": list(result.cycles), **tables})
     click.echo("\n".join(textwrap.fill(sentence, 110) for sentence in result.sentences.values()))

@@ -10,7 +10,7 @@ from original_port.startup import start_tensorflow
 from tf_tpp.cli.inputs import about, read
 from tf_tpp.cli.model_settings import model_settings
 from tf_tpp.cli.options import OUTPUT, file_argument, json_option, reading_options, seed_option
-from tf_tpp.cli.output import print_json
+from tf_tpp.cli.output import print_json, print_notices
 from tf_tpp.files import check_output
 
 
@@ -41,5 +41,7 @@ def fit(
     with about(*files):
         model.fit(events, log_dir=log_dir)
     model.save(output)
+    if events.covariates and model.name != "multiscale":
+        print_notices([f"The {model.name} model ignores covariates and holidays. The default model uses them."])
     print_json(model.summary()) if as_json else click.echo(model.summary())
     click.echo(f"Wrote {output}", err=True)

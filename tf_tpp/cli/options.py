@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tf_tpp.cli.command_lines import REPEATED, flag
+from tf_tpp.files import check_output
 from tf_tpp.models import MODEL_NAMES
 
 Command = Callable[..., Any]
@@ -74,6 +75,8 @@ def reading_options(command: Command) -> Command:
         values = {name: options.pop(name) for name in _READING}
         values |= {name: list(values[name]) or None for name in REPEATED}
         reading = {name: value for name, value in values.items() if value is not None and value is not False}
+        for output in (options.get("output"), options.get("plot")) if "covariates" in reading else ():
+            check_output(output, *reading["covariates"])
         return command(*args, reading=reading, **options)
 
     for name, settings in reversed(_READING.items()):

@@ -92,7 +92,7 @@ class Covariates:
         if (lacking := [name for name, own in zip(names, found, strict=True) if not own]) and not self.optional:
             given = f"the table has only {listing(list(self.columns))}" if self.columns else "none were given"
             raise InputError(
-                f"The model needs the covariates {listing([*dict.fromkeys(lacking)])}, but {given}. Give a table that has them, "
-                f"for the events' time and for any time ahead, with {option('covariates')}."
+                f"The model needs the covariates {listing([*dict.fromkeys(lacking)])}, but {given}. Give a table "
+                f"that has them, for the events' time and for any time ahead, with {option('covariates')}."
             )
         return [column or Covariate.unknown() for column in found]

@@ -10,10 +10,11 @@ import pandas as pd
 
 from tf_tpp.data.events import Events
 from tf_tpp.data.timescale import DAY, YEAR
-from tf_tpp.diagnostics import sentences
+from tf_tpp.diagnostics import effects, sentences
 from tf_tpp.diagnostics.response import response
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_text
+from tf_tpp.models.clock import Clock
 from tf_tpp.models.clock.cycles import Cycle
 from tf_tpp.models.clock.level import Filtered
 from tf_tpp.models.clock.level_filter import SLOW, WEEKDAY
@@ -35,9 +36,14 @@ class Explanation:
 
     Attributes:
         level: by `time`, the `observed` rate of one sequence and the model's lasting `level`, in events a day or,
-            without dates, a unit of time. Both are freed of the weekly rhythm. Without a level it is the fitted mean.
+            without dates, a unit of time. Both are freed of the weekly rhythm, and of covariates that all sequences
+            share. Without a level it is the fitted mean.
         rhythm: the rate over its mean, by hour of the day and weekday; None if no rhythm was found.
         cycles: for each other cycle's period, the rate over its mean through one turn, by time.
+        effects: for each covariate that has one, by `value`, the `ratio` of the rate to that at the usual value, with
+            its 95% interval from `low` to `high`.
+        lags: for each effect that lingers, by `lag` after a lasting change, the `share` of it that has come; likewise.
+        holidays: by kind of `day`, the `ratio` of its events to an ordinary day's; likewise. None without an effect.
         response: by `lag` after an event, the `extra` events that it has set off directly, and the `ratio` of the rate
             with it to the rate without. Lags are those at the record's mean rate.
     """
@@ -52,20 +58,41 @@ class Explanation:
         self.response, usual = response(distribution, busy), waits.observed & ~clock.holes(waits)
         self.response["lag"] *= busy["length"][usual].sum() / busy["gap"][usual].sum()
         self._rate = "events a day" if events.dated else "events a unit of time"
+        found = {own.column: effects.effect_tables(own) for own in (clock.drivers.effects if clock.drivers else [])}
+        self.effects = {name: ratios for name, (ratios, _) in found.items()}
+        self.lags = {name: lags for name, (_, lags) in found.items() if lags is not None}
+        self.holidays = None
+        if clock.holidays and clock.holidays.coefficients:
+            self.holidays = effects.holiday_table(clock.holidays, clock.rhythm)
         self.sentences = {
             "The level": sentences.on_level(self.level, clock.level, self._rate),
             "The rhythm": sentences.on_rhythm(self.rhythm, events.dated),
             **dict(sentences.on_cycle(period, turn, events.unit) for period, turn in self.cycles.items()),
+            **self._on_covariates(clock),
             "After an event": sentences.on_response(self.response, events.unit),
         }
+
+    def _on_covariates(self, clock: Clock) -> dict[str, str]:
+        said = {
+            f"The effect of {name}": effects.on_effect(name, ratios, self.lags.get(name), self._unit)
+            for name, ratios in self.effects.items()
+        }
+        if clock.holidays:
+            said["Holidays"] = effects.on_holidays(clock.holidays.region, self.holidays)
+        if clock.drivers and clock.drivers.unused:
+            said["Other covariates"] = effects.on_unused(clock.drivers.unused, clock.joint)
+        return said | ({"Covariates together": effects.on_joint(clock.joint)} if clock.joint else {})
 
     def html(self, title: str = "What the model learned") -> str:
         figures = [
             pictures.level_figure(self.level, self._rate),
             None if self.rhythm is None else pictures.rhythm_figure(self.rhythm),
             *map(pictures.cycle_figure, self.cycles.values()),
-            pictures.response_figure(self.response, self._unit),
+            *(pictures.effect_figure(name, own, self.lags.get(name), self._unit) for name, own in self.effects.items()),
+            None if self.holidays is None else pictures.effect_figure("holidays", self.holidays, None, self._unit),
         ]
+        before = len(self.sentences) - 1  # the sections from the last effect to the response have no picture
+        figures = [*(figures + [None] * before)[:before], pictures.response_figure(self.response, self._unit)]
         return page(
             title, [Section(*said, figure) for said, figure in zip(self.sentences.items(), figures, strict=True)]
         )

@@ -97,14 +97,18 @@ class ForecastOrigin:
                     "observed. If the file merely stops early, add the rest, or give an earlier "
                     f"{option('now')} or {option('end')}."
                 )
-        return notes + hole_notes(self.holes) + self._on_covariates(distribution.model.clock)
+        return notes + hole_notes(self.holes) + self.on_covariates(distribution.model.clock)
 
-    def _on_covariates(self, clock: Clock) -> list[str]:
+    def on_covariates(self, clock: Clock) -> list[str]:
         driven, scale = clock.driven(self.waits.covariates), self.waits.scale
         first, last = self.now.min() + scale.epoch, self.now.max() + self.horizon + scale.epoch
         times = {one.effect.column: first_unknown(one, first, last) for one in (driven.all if driven else [])}
         if not (names := [name for name, time in times.items() if time < np.inf]):
             return []
+        if not self.waits.covariates.columns:
+            return [
+                f"No values of {listing(names)} were given with {option('covariates')}, so they were drawn at random."
+            ]
         since = "now" if (time := min(times.values())) == first else scale.from_times(time - scale.epoch)
         done = (
             "Their past values stand in for them, which widens the intervals"

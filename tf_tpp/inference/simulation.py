@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data.columns import Columns
-from tf_tpp.data.covariates import Covariates
 from tf_tpp.data.events import Events
 from tf_tpp.data.limits import MAX_PATH_EVENTS, MAX_PATHS, MAX_SIMULATED_EVENTS
+from tf_tpp.data.spelling import Spelling
 from tf_tpp.data.ticks import strictly_increasing
 from tf_tpp.errors import InputError
 from tf_tpp.inference.distribution import Distribution
@@ -20,6 +20,7 @@ from tf_tpp.models.clock.future import FutureClocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.options import require_count
 from tf_tpp.models.vocabulary import Vocabulary
+from tf_tpp.reading.reader import attach_covariates
 from tf_tpp.results import Paths
 
 PILOT, GROUP = 1024, 8192  # paths that advance together
@@ -109,7 +110,13 @@ def default_paths(sequences: int) -> int:
 
 
 def new_events(
-    distribution: Distribution, vocabulary: Vocabulary, n: int, sequences: int, start: Any, rng: np.random.Generator
+    distribution: Distribution,
+    vocabulary: Vocabulary,
+    n: int,
+    sequences: int,
+    start: Any,
+    rng: np.random.Generator,
+    covariates: Any = None,
 ) -> Events:
     require_count("The number of sequences", sequences, 1, MAX_PATHS)
     require_count("The number of events", n, sequences, min(MAX_SIMULATED_EVENTS, MAX_PATH_EVENTS * sequences))
@@ -118,7 +125,9 @@ def new_events(
     lengths = n // sequences + (np.arange(sequences) < n % sequences)
     ample = 10 * (lengths[0] + 10) * distribution.model.unit
     unbegun = Events.from_fields(nothing, scale, 1, (), start)
-    unbegun.covariates = Covariates(optional=True)
+    unbegun.ends[:] = start + ample
+    attach_covariates(unbegun, covariates, None, None, Spelling(timezone=vocabulary.timezone))
+    unbegun.ends[:], unbegun.covariates = np.nan, replace(unbegun.covariates, optional=covariates is None)
     futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubting=False)
     fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng)
     if fields.size < n:
@@ -130,6 +139,10 @@ def new_events(
         raise InputError("The simulated events run past the last date that can be written. Ask for fewer.")
     fields.update(sequence=fields.pop("path"), recorded=fields.pop("time"))
     events = Events.from_fields(fields if names else fields.without("mark"), scale, sequences, names, start)
+    events.covariates = replace(unbegun.covariates, optional=False)
+    events.notices += replace(futures.origin, horizon=events.recorded.max() - start).on_covariates(
+        distribution.model.clock
+    )
     if distribution.always_ending is not distribution:
         events.notices.append("This model can leave a chance that no event comes. Only waits that end were drawn.")
     return events

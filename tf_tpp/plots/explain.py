@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from tf_tpp.data.durations import SECONDS, spell_duration
-from tf_tpp.plots.style import BLUE, finish, time_axis
+from tf_tpp.plots.style import BAND, BLUE, finish, time_axis
 
 SIZE = 11, 3.4
 SPANS = [SECONDS[name] for name in ("ms", "s", "min", "h", "d", "w", "y")] + [0.03, 600, 6 * 3600]
@@ -23,7 +23,7 @@ def level_figure(table: pd.DataFrame, rate: str) -> Figure:
     else:
         ax.set_ylim(bottom=0)
     ax.legend(frameon=False, ncols=2, loc="lower right", bbox_to_anchor=(1, 1))
-    finish(ax, "The rate over time, freed of any weekly rhythm", label, rate)
+    finish(ax, "The rate over time, freed of any weekly rhythm and covariates", label, rate)
     return figure
 
 
@@ -45,6 +45,48 @@ def cycle_figure(turn: pd.Series) -> Figure:
     ax.set_ylim(bottom=0)
     finish(ax, "One turn", label, "rate over its mean")
     return figure
+
+
+def effect_figure(name: str, ratios: pd.DataFrame, lags: pd.DataFrame | None, unit: str) -> Figure:
+    """A curve with its band or, for a few values and for categories, points with their bars."""
+    named = ratios.index.dtype.kind not in "fiu"
+    size = SIZE[0], max(SIZE[1], 1 + 0.24 * len(ratios) * named)
+    figure, [[ax, *rest]] = plt.subplots(1, 1 + (lags is not None), figsize=size, layout="constrained", squeeze=False)
+    title, label = f"The effect of {_short(name)}, with 95% intervals", "times the usual rate"
+    if named:
+        ax.hlines(rows := np.arange(len(ratios)), ratios.low, ratios.high, color=BLUE)
+        ax.plot(ratios.ratio, rows, "o", color=BLUE)
+        ax.axvline(1, color="0.5", linewidth=0.8, linestyle=":")
+        ax.set_yticks(rows, list(map(_short, ratios.index)), parse_math=False)
+        ax.set(xlim=(0, None), ylim=(len(ratios) - 0.5, -0.5))
+    else:
+        if len(ratios) < 4:
+            ax.vlines(ratios.index, ratios.low, ratios.high, color=BLUE)
+            ax.set_xticks(ratios.index)
+        else:
+            ax.fill_between(ratios.index, ratios.low, ratios.high, color=BAND)
+        ax.plot(ratios.ratio, "o" if len(ratios) < 4 else ".-", color=BLUE, linewidth=2)
+        ax.axhline(1, color="0.5", linewidth=0.8, linestyle=":")
+        ax.set_ylim(bottom=0)
+        if ratios.high.max() > 10:
+            ax.set(ylim=(0.8 * ratios.low.min(), 1.25 * ratios.high.max()), yscale="log")
+            ax.yaxis.set_major_formatter("{x:g}")
+    finish(ax, title, *((label, "") if named else (_short(name), label)))
+    ax.xaxis.label.set_parse_math(False)
+    if lags is not None:
+        [ax], places = rest, np.arange(len(lags))
+        ax.fill_between(places, lags.low, lags.high, color=BAND)
+        ax.plot(places, lags.share, ".-", color=BLUE, linewidth=2)
+        ax.hlines([0, 1], 0, places[-1], color="0.5", linewidth=0.8, linestyle=":")
+        spelt = [spell_duration(lag, unit).replace(" ", "\n", 1) if lag else "at\nonce" for lag in lags.index]
+        ax.set_xticks(places, spelt, fontsize=8)
+        ax.set_ylim(max(ax.get_ylim()[0], -1), min(ax.get_ylim()[1], 2))
+        finish(ax, "How soon it comes", "time since a lasting change", "share of the effect")
+    return figure
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= 30 else text[:29] + "…"
 
 
 def response_figure(table: pd.DataFrame, unit: str) -> Figure:

@@ -78,15 +78,23 @@ def read_events(
         beside = {"marks": rows.get("mark"), "sequences": rows.get("sequence"), "count": rows.get("count", "none")}
         beside["values"] = {role.removeprefix(PREFIX): rows[role] for role in rows if role.startswith(PREFIX)}
         events = Events(rows["time"], **beside, start=start, end=end, unit=unit, tick=tick, seed=seed)
-    with naming_keywords(), tempfile.TemporaryDirectory() as scratch:
-        sources = covariates if isinstance(covariates, list | tuple) else [covariates] * (covariates is not None)
-        tables = [_opened(one, spelling, scratch) for one in sources]
-        events.add_covariates(tables or None, holidays, source["sequence"], spelling)
+    attach_covariates(events, covariates, holidays, source["sequence"], spelling)
     remembered = given | asdict(spelling) | {"where": tests or None, "gaps": gaps or None, "tick": tick}
     remembered |= {"values": valued or None, "holidays": holidays, "date_order": source["date_order"]}
     events.reading = {option: value for option, value in remembered.items() if value is not None}
     events.source, events.notices = {"file": name} | source, notices + events.notices
     return events
+
+
+def attach_covariates(
+    events: Events, given: Any, holidays: str | None, sequence: str | None, spelling: Spelling
+) -> None:
+    """`Events.add_covariates`, for files as well as tables."""
+    with naming_keywords(), tempfile.TemporaryDirectory() as scratch:
+        sources = given if isinstance(given, list | tuple) else [given] * (given is not None)
+        events.add_covariates(
+            [_opened(own, spelling, scratch) for own in sources] or None, holidays, sequence, spelling
+        )
 
 
 def _opened(source: Any, spelling: Spelling, scratch: str) -> Any:

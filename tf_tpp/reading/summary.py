@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from tf_tpp.data.covariates import Covariate
+from tf_tpp.data.durations import spell_duration
 from tf_tpp.data.events import Events
 from tf_tpp.data.holes import hole_notes, list_holes
 from tf_tpp.data.table import listing, show
@@ -28,6 +30,8 @@ def describe(events: Events) -> dict[str, Any]:
         "spread": events.spread,
         "mark_names": list(events.mark_names),
         "values": {name: _spread(events.fields["value"][:, i]) for i, name in enumerate(events.value_names)},
+        "covariates": {name: _covariate(own, events) for name, own in events.covariates.columns.items()},
+        "holidays": events.covariates.holidays,
         "holes": holes,
         "source": events.source,
         "notices": events.notices + notices,
@@ -37,6 +41,18 @@ def describe(events: Events) -> dict[str, Any]:
 def _spread(column: np.ndarray) -> dict[str, float]:
     least, median, most = np.nanquantile(column, [0, 0.5, 1])
     return {"least": least, "median": median, "most": most, "blank": int(np.isnan(column).sum())}
+
+
+def _covariate(column: Covariate, events: Events) -> str:
+    values, times = column.values[~np.isnan(column.values)], column.times[1:] - events.scale.epoch
+    if not len(values):
+        return "blank"
+    said = f"{len(column.categories):,} categories" if column.categories else f"{values.min():,g} to {values.max():,g}"
+    said += f", for {len(column.sequences):,} sequences" * bool(column.sequences)
+    if not column.spacing:
+        return f"{said}, fixed"
+    every = f"every {spell_duration(column.spacing, events.unit)}" if column.regular else "at uneven times"
+    return f"{said}, {every}, from {events.from_time(times.min())} until {events.from_time(times.max())}"
 
 
 def as_text(facts: dict[str, Any]) -> str:
@@ -68,4 +84,6 @@ def as_text(facts: dict[str, Any]) -> str:
         ("Value", f"{show(name)}, from {own['least']:,g} to {own['most']:,g}, median {own['median']:,g}")
         for name, own in facts["values"].items()
     ]
+    more += [("Covariate", f"{show(name)}: {said}") for name, said in facts["covariates"].items()]
+    more += [("Holidays", facts["holidays"])] * bool(facts["holidays"])
     return "\n".join(f"{label:<10} {value}" for label, value in [*lines.items(), *more])

@@ -91,6 +91,18 @@ class Clock:
         """Raises `InputError` if a covariate that it needs is missing."""
         return Driven(self.drivers, self.joint, covariates) if self.drivers and self.drivers.effects else None
 
+    def facts(self) -> dict[str, str]:
+        """Which covariates and holidays it follows, for a summary."""
+        found = {}
+        if self.drivers:
+            used = [own.column for own in (*self.drivers.effects, *(self.joint.inputs if self.joint else ()))]
+            unused = [name for name in self.drivers.unused if name not in used]
+            found["covariates"] = ", ".join(dict.fromkeys(used)) or "none has an effect"
+            found |= {"without effect": ", ".join(unused)} if used and unused else {}
+        if self.holidays:
+            found["holidays"] = self.holidays.region + ", without effect" * (not self.holidays.coefficients)
+        return found
+
     def timeline(self, scale: Timescale, first: float, last: float, covariates: Covariates) -> Timeline:
         given: list[Factor] = [driven] if (driven := self.driven(covariates)) else []
         if self.holidays and self.holidays.coefficients:

@@ -9,10 +9,11 @@ from tf_tpp.data.covariates import Covariate
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock import Clock
 from tf_tpp.models.clock.drivers import HOUR, Drivers
+from tf_tpp.models.clock.effect import Effect
 from tf_tpp.models.clock.joint_fit import find_joint
 from tf_tpp.models.clock.level import Grid
 from tf_tpp.models.clock.record import Record
-from tf_tpp.models.clock.regression import Regression
+from tf_tpp.models.clock.regression import Regression, Term
 from tf_tpp.models.clock.terms import covariate_term, holiday_term, step_of
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
@@ -80,22 +81,9 @@ def _with_effects(
             joint = find_joint(regression, [*found.values()], terms[len(found) :], bins.edges + waits.scale.epoch)
             clock = replace(clock, joint=joint)
 
-    effects = {}
-    for name, (effect, term) in found.items():
-        if term.kernel is not None:
-            size, spread = (
-                len(term.curve) + len(term.weights) * term.free + (not term.free),
-                np.cov(term.logs, aweights=watched.ravel(), ddof=0) ** 0.5,
-            )
-            effect = (
-                replace(effect, lags=effect.lags, weights=term.weights.tolist())
-                if term.free
-                else replace(effect, lags=())
-            )
-            covariance = term.covariance[:size, :size].tolist()
-            effects[name] = replace(
-                effect, curve=term.curve.tolist(), covariance=covariance, spread=float(spread)
-            ).spec()
+    effects = {
+        name: _fitted(*pair, watched.ravel()).spec() for name, pair in found.items() if pair[1].kernel is not None
+    }
     for part, term in holidays:
         if term.kernel is not None:
             part = replace(part, coefficients=term.curve.tolist(), covariance=term.covariance[:-1, :-1].tolist())
@@ -106,6 +94,12 @@ def _with_effects(
         if columns
         else clock
     )
+
+
+def _fitted(effect: Effect, term: Term, weights: np.ndarray) -> Effect:
+    effect = replace(effect, weights=term.weights.tolist()) if term.free else replace(effect, lags=())
+    size, spread = effect.size + len(effect.weights), float(np.sqrt(np.cov(term.logs, aweights=weights, ddof=0)))
+    return replace(effect, curve=term.curve.tolist(), covariance=term.covariance[:size, :size].tolist(), spread=spread)
 
 
 def _bins(record: Record, columns: list[Covariate], dated: bool, width: float) -> Bins:
@@ -146,7 +140,7 @@ def _summed(record: Record, waits: InterEventTimes, edges: np.ndarray) -> list[n
 
 
 def _calendar(clock: Clock, record: Record, times: np.ndarray, width: float) -> np.ndarray:
-    """(columns, bins) by which the rhythm may be corrected. It has absorbed what covariates do at the same hour daily."""
+    """(columns, bins) by which the rhythm may be corrected. It has absorbed what covariates do at set hours."""
     found = [np.zeros((0, len(times)), bool)]
     if clock.rhythm and width <= DAY:
         day, hour = np.divmod(record.timeline.wall(times) // HOUR, 24)

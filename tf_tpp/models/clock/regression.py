@@ -137,7 +137,9 @@ class Regression:
             explained = sum((term.logs for term in terms if term.kernel is not None), known @ self.known)
             left = [part[0] for part in self._split((response - explained)[None])]
             if turn % 2:
-                wary = (own.wary(part) if turn > SETTLING else own for own, part in zip(self.noises, left, strict=True))
+                effects = self._split((explained - known @ self.known)[None])
+                each = zip(self.noises, left, effects, strict=True)
+                wary = (own.wary(part, moved[0]) if turn > SETTLING else own for own, part, moved in each)
                 sizes = 1, np.sqrt(self.shape[0] / max(self.shape[0] - 1, 1))  # of departures from their own mean
                 self.noises = [own.fitted(part * size) for own, part, size in zip(wary, left, sizes, strict=False)]
             smooth = [own.smoothed(part[None])[0] for own, part in zip(self.noises, left, strict=True)]

@@ -18,7 +18,7 @@ WINDOWS = 9  # besides the present
 CHANGE_STEPS = 16  # in the usual time between the rows of a log of changes
 SIZES = 0.04, 0.12, 0.35, 1.0, 2.5  # prior standard deviations of a log speed
 FREEDOM = 0.25
-BEYOND = 0.5  # of the range that was seen
+BEYOND = 0.5  # how much further a curve goes on beyond the values seen, as a share of its way from their middle
 
 
 def step_of(covariate: Covariate, dated: bool, span: float) -> float:
@@ -40,7 +40,7 @@ def covariate_term(
     step: float,
     reach: float,
 ) -> tuple[Effect, Term] | None:
-    """None if it never varies. `times` are (points in a cell, cells), of cells with these `weights`; lags end at `reach`."""
+    """None if it never varies. `times` are (points, cells), in cells with these `weights`. Lags end at `reach`."""
     rows = covariate.rows(owners, times)
     held = np.bincount(rows.ravel(), np.broadcast_to(weights, rows.shape).ravel(), len(covariate.values))
     seen = (held > 0) & ~np.isnan(covariate.values)
@@ -53,8 +53,8 @@ def covariate_term(
         effect = Effect(name, categories=[covariate.categories[int(code)] for code in commonest])
         shapes = [np.eye(effect.size)]
     else:
-        effect = Effect(name, knots=_with_ends(_knots(values, shares)).tolist())
-        shapes = _shapes(np.array(effect.knots))
+        knots = _knots(values, shares)
+        effect, shapes = Effect(name, knots=_continued(knots).tolist()), [*map(_continued, _shapes(knots))]
     if step and reach >= step:
         lags = np.unique(np.geomspace(1, reach // step, WINDOWS).round().astype(int))
         effect = replace(effect, lags=lags.tolist())
@@ -75,21 +75,23 @@ def _knots(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
         return values
     for _ in range(10):
         shares = np.minimum(shares / shares.sum(), 0.15)
-    return np.unique(np.quantile(values, QUANTILES, weights=shares, method="inverted_cdf"))
+    knots = np.quantile(values, QUANTILES, weights=shares, method="inverted_cdf")
+    return np.unique(np.clip(knots, 2 * knots[1] - knots[-2], 2 * knots[-2] - knots[1]))  # a slip of 999 sets no scale
 
 
-def _with_ends(knots: np.ndarray) -> np.ndarray:
-    """With one more on either side, up to which the prior continues the curve beyond what was seen."""
-    return np.r_[knots[0] - BEYOND * np.ptp(knots), knots, knots[-1] + BEYOND * np.ptp(knots)]
+def _continued(points: np.ndarray) -> np.ndarray:
+    """With one more row at either end, further along the line from the middle row through that end."""
+    middle = (points[len(points) // 2] + points[(len(points) - 1) // 2]) / 2
+    first, last = (end + BEYOND * (end - middle) for end in (points[:1], points[-1:]))
+    return np.concatenate([first, points, last])
 
 
 def _shapes(knots: np.ndarray) -> list[np.ndarray]:
     """Roots of priors on a curve: nearly straight, smooth, and with steps. The last two bend where the knots crowd."""
-    line = 2 * (knots - knots[1]) / np.ptp(knots[1:-1]) - 1
-    rank = np.r_[-1 - BEYOND / 2, np.linspace(-1, 1, len(knots) - 2), 1 + BEYOND / 2]
+    line, rank = 2 * (knots - knots[0]) / np.ptp(knots) - 1, np.linspace(-1, 1, len(knots))
     apart = np.subtract.outer(*[(line + 2 * rank) / 3] * 2)
-    straight, smooth, rough = np.outer(line, line), np.exp(-((apart / 0.9) ** 2) / 2), np.exp(-np.abs(apart))
-    covariances = straight + 0.03 * smooth, straight / 2 + smooth + 0.005 * rough, rough
+    straight, smooth, rough = np.outer(line, line), np.exp(-((apart / 0.9) ** 2) / 2), np.exp(-np.abs(apart) / 2)
+    covariances = straight + 0.03 * smooth, straight / 2 + smooth + 0.005 * rough, straight / 4 + rough
     return [np.linalg.cholesky(own + 1e-8 * np.eye(len(knots))) for own in covariances]
 
 

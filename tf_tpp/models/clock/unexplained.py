@@ -13,6 +13,7 @@ from scipy import linalg, optimize
 
 PARTS = 3
 FITTED_BINS = 10_000
+ROUGH = 0.2  # the error of a block's effects, as a share of them; at 0, forecasts of flights lose 6%
 TAIL = 4.0  # degrees of freedom of the blocks' sizes
 
 
@@ -49,7 +50,7 @@ class Unexplained:
 
     @cached_property
     def _factor(self) -> tuple[np.ndarray, float]:
-        """Cholesky's of the precision of the parts given the bins, and by how much that exceeds the prior's in log det."""
+        """Cholesky's of the parts' precision given the bins, and its log determinant less the prior's."""
         variances, lifetimes = np.exp(2 * self.logs[:PARTS]), np.exp(self.logs[PARTS : 2 * PARTS])
         kept = np.tile(np.exp(-1 / lifetimes), (len(self.means), 1))
         kept[~self.blocks, 1], kept[self.firsts] = 1 - 1e-5, 0
@@ -94,10 +95,13 @@ class Unexplained:
             self, logs=optimize.minimize(loss, self.logs, method="L-BFGS-B", bounds=bounds, options=options).x
         )
 
-    def wary(self, residuals: np.ndarray) -> "Unexplained":
-        """With larger scales in the blocks that stand out, as Student's t gives."""
+    def wary(self, residuals: np.ndarray, effects: np.ndarray) -> "Unexplained":
+        """With larger scales in the blocks that stand out, as Student's t gives, and in those with large `effects`."""
         passing = self.parts(residuals[None])[0, :, :2].sum(axis=1) * self.scales
         block, weights = np.cumsum(self.blocks) - 1, self.weights + 1e-12
         squares = np.bincount(block, weights * passing**2) / np.bincount(block, weights)
         usual = np.exp(2 * self.logs[:2]).sum()
-        return replace(self, scales=np.sqrt((TAIL + np.maximum(squares / usual, 1)) / (TAIL + 1))[block])
+        moved = (ROUGH * np.bincount(block, weights * effects) / np.bincount(block, weights)) ** 2
+        return replace(
+            self, scales=np.sqrt((TAIL * (1 + moved / usual) + np.maximum(squares / usual, 1)) / (TAIL + 1))[block]
+        )

@@ -13,7 +13,7 @@ RECENT = 0.1  # the share of the past whose effects a level has taken in
 
 
 def first_unknown(given: Given, first: float, last: float) -> float:
-    """The first time from `first` on at which some sequence's value is unknown; infinite if that is not before `last`."""
+    """When some sequence's value is first unknown, from `first` until `last`; infinite if none is."""
     covariate = given.covariate
     rows, blank = covariate.rows(given.owners, np.array(first)), np.flatnonzero(np.isnan(covariate.values))
     following = blank[np.searchsorted(blank, rows)]
