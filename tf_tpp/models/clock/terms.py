@@ -70,13 +70,14 @@ def covariate_term(
 
 
 def _knots(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Quantiles, in which no one value, such as a rainfall of 0, takes up many."""
+    """Quantiles, in which no one value, such as a rainfall of 0, takes up many; and more in wide gaps."""
     if len(values) <= len(QUANTILES):
         return values
     for _ in range(10):
         shares = np.minimum(shares / shares.sum(), 0.15)
     knots = np.quantile(values, QUANTILES, weights=shares, method="inverted_cdf")
-    return np.unique(np.clip(knots, 2 * knots[1] - knots[-2], 2 * knots[-2] - knots[1]))  # a slip of 999 sets no scale
+    knots = np.unique(np.clip(knots, 2 * knots[1] - knots[-2], 2 * knots[-2] - knots[1]))  # a stray 999 sets no scale
+    return np.union1d(knots, (knots[1:] + knots[:-1])[np.diff(knots) > np.ptp(knots) / 7] / 2)
 
 
 def _continued(points: np.ndarray) -> np.ndarray:
@@ -91,7 +92,11 @@ def _shapes(knots: np.ndarray) -> list[np.ndarray]:
     line, rank = 2 * (knots - knots[0]) / np.ptp(knots) - 1, np.linspace(-1, 1, len(knots))
     apart = np.subtract.outer(*[(line + 2 * rank) / 3] * 2)
     straight, smooth, rough = np.outer(line, line), np.exp(-((apart / 0.9) ** 2) / 2), np.exp(-np.abs(apart) / 2)
-    covariances = straight + 0.03 * smooth, straight / 2 + smooth + 0.005 * rough, straight / 4 + rough
+    covariances = (
+        straight + 0.03 * smooth,
+        (straight + straight**2) / 2 + smooth / 2 + 0.005 * rough,
+        straight / 4 + rough,
+    )
     return [np.linalg.cholesky(own + 1e-8 * np.eye(len(knots))) for own in covariances]
 
 
@@ -100,7 +105,7 @@ def _kernels(effect: Effect) -> np.ndarray:
     at = np.eye(1 + len(effect.lags))
     if not effect.lags:
         return at
-    found = np.array([at[0], *spans(effect), at[1], at[2:5].sum(axis=0) + at[1] * (len(at) < 3)])
+    found = np.array([*spans(effect), at[1], at[2:5].sum(axis=0) + at[1] * (len(at) < 3)])
     return found / found.sum(axis=1, keepdims=True)
 
 

@@ -53,7 +53,7 @@ def draw_unknown(
             continue
         history, each = effects[:, past], np.arange(len(effects))[:, None]
         known = np.maximum.accumulate(np.where(unknown, -1, np.arange(len(numbers))), axis=1)[:, future]
-        kept = _persistence(history, turn)[np.minimum(ahead - numbers[known], size)] * (known >= 0)
+        kept = _persistence(history, turn)[np.clip(ahead - numbers[known], 0, size)] * (known >= 0)
         then, later = (
             history[each[..., None], (own[:, None] - shifts) % size] for own in (numbers[known], ahead[None])
         )
