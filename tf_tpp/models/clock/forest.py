@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-DEPTH, TRIED = 7, 5  # levels, and random splits of which each node takes the best
+DEPTH, TRIED = 8, 12  # levels, and random splits of which each node takes the best
 LEAST_ROWS = 10
 NEVER = 1e9
 

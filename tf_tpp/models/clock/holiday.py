@@ -17,6 +17,7 @@ from tf_tpp.models.parts import Part
 
 KINDS = ("on a weekend", "between days off", "the day before", "the day after")
 YEARS = range(1900, 2101)
+# The error of a day's effect, as a share of it. The effects of single holidays on bike trips differ by about half.
 SEEN_DOUBT, NEW_DOUBT = 0.25, 0.6
 BRIDGE = 0.5  # how much of a holiday a working day between days off is, before the record says otherwise
 

@@ -10,10 +10,10 @@ from tf_tpp.models.clock.forest import grow
 from tf_tpp.models.clock.joint import Joint, spans
 from tf_tpp.models.clock.regression import Regression, Term
 
-FOLDS, STRETCHES, TREES = 5, 30, 12
+FOLDS, STRETCHES, TREES = 5, 30, 16
 MIN_BINS, MAX_INPUTS = 300, 8
 SHARES = np.array([0.25, 0.5, 0.75, 1])
-ERRORS, LEAST_GAIN = 1.0, 0.02  # standard errors, and the share of the deviance, by which it must gain
+ERRORS, LEAST_GAIN = 0.5, 0.02  # standard errors, and the share of the deviance, by which it must gain
 
 
 def find_joint(

@@ -14,7 +14,7 @@ from scipy import linalg, special
 
 from tf_tpp.models.clock.unexplained import Unexplained
 
-EVIDENCE = 1.5  # nats
+EVIDENCE = 1.5  # nats; about one useless covariate in 40 passes, and is then shrunk
 SETTLING, CHOOSING, REFINING = 2, 4, 4  # rounds
 
 

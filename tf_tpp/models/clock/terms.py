@@ -7,7 +7,7 @@ import numpy as np
 from tf_tpp.data.covariates import Covariate
 from tf_tpp.data.timescale import DAY, Timescale
 from tf_tpp.models.clock.effect import Effect
-from tf_tpp.models.clock.holiday import KINDS, HolidayFactor, Holidays
+from tf_tpp.models.clock.holiday import HolidayFactor, Holidays
 from tf_tpp.models.clock.joint import spans
 from tf_tpp.models.clock.regression import Term
 from tf_tpp.models.clock.rhythm import Rhythm
@@ -121,5 +121,7 @@ def holiday_term(region: str, rhythm: Rhythm, scale: Timescale, times: np.ndarra
     factor = HolidayFactor(holidays, region, scale, *span)
     design = np.mean([factor.columns(own).T for own in times], axis=0)
     each = np.append(1, np.full(len(names), 0.5))
-    roots = [np.diag(np.r_[size * each, 0.5 * each, np.full(len(KINDS), min(size, 0.5) / 2)]) for size in SIZES[1:]]
+    roots = [
+        np.diag(np.r_[size * each, 0.5 * each, size / 2, size / 2, [min(size, 0.5) / 2] * 2]) for size in SIZES[1:]
+    ]
     return holidays, Term(design[None], roots, needed=0)

@@ -44,11 +44,14 @@ def draw_unknown(
     past, future = np.searchsorted(numbers, np.arange(-size, 0)), np.searchsorted(numbers, ahead)
     middles, shifts = end + (numbers + 0.5) * width, turn * rng.integers(size // turn, size=(paths, 1))
 
+    single = 1 - driven.joint.share if driven.joint else 1
     logs = np.zeros((max(len(one.owners) for one in driven.all), paths, len(ahead) + 1))
     for one in driven.all:
         effects, unknown = one.logs(middles), np.isnan(one.covariate.at(one.owners[:, None], middles))
         recent = effects[:, max(future[0] - int(RECENT * size) - 1, 0) : max(future[0], 1)].mean(axis=1, keepdims=True)
-        logs[..., :-1] += rng.normal(0, one.effect.doubt, (paths, 1)) * (effects[:, None, future] - recent[:, None])
+        logs[..., :-1] += rng.normal(0, single * one.effect.doubt, (paths, 1)) * (
+            effects[:, None, future] - recent[:, None]
+        )
         if not unknown[:, future].any():
             continue
         history, each = effects[:, past], np.arange(len(effects))[:, None]
