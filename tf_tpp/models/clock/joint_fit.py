@@ -20,9 +20,10 @@ def find_joint(
     regression: Regression, found: list[tuple[Effect, Term]], holidays: list[Term], edges: np.ndarray
 ) -> Joint | None:
     """`regression` has fitted the terms of these effects and of any `holidays`, on bins with these `edges`."""
-    kept = [term for _, term in found if term.kernel is not None]
-    found = sorted(found, key=lambda pair: -pair[1].margin)[:MAX_INPUTS]
-    found = [(effect, term) for effect, term in found if term.kernel is not None or not effect.categories]
+    found = sorted(found, key=lambda pair: -pair[1].margin)
+    kept = sum(term.kernel is not None for _, term in found)
+    rivals = [term for _, term in found[: max(kept, MAX_INPUTS)]]
+    found = [(effect, term) for effect, term in found[:MAX_INPUTS] if term.kernel is not None or not effect.categories]
     counts, size = regression.counts, len(regression.counts)
     if not kept or len(found) < 2 or size < MIN_BINS:
         return None
@@ -46,7 +47,7 @@ def find_joint(
         seen = (fold != own) & (offset > 0)
         if not counts[seen].any():
             return None
-        single = regression.refitted(kept, sum(term.logs for term in holidays), seen)
+        single = regression.refitted(rivals, sum(term.logs for term in holidays), seen)
         single -= np.log(np.average(np.exp(single), weights=offset * seen))
         base = levelled(offset * np.exp(single), seen) / np.exp(single)
         forests.append(grow(x[:, seen], counts[seen], base[seen], TREES, rng))

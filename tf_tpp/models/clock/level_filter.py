@@ -90,8 +90,10 @@ class LevelFilter:
         """(..., M, K) for steps of these sizes. Quiet days, such as weekends, may be the less regular, and so may
         those that the covariates move."""
         usual = self.own["shock"] ** 2 * np.clip(size, 0.1, 3)[..., None] ** -self.own["quiet_days"]
-        if "driven" in self.own:
-            usual += np.minimum(driven[..., :1] ** 2, DRIVEN**2) * (self.own["driven"] ** 2 + driven[..., 1:] ** 2)
+        if "raised" in self.own:
+            effect, doubt = np.split(driven, 2, axis=-1)
+            error = np.where(effect > 0, self.own["raised"], self.own["lowered"])
+            usual += np.minimum(effect**2, DRIVEN**2) * (error**2 + doubt**2)
         return usual[..., None] + self.spreads
 
     def observe(self, belief: Belief, steps: Steps, rows: np.ndarray) -> Posterior:

@@ -34,7 +34,8 @@ RANGES = {
     "odd_faded": (0.1, 0.7, 0.0),  # and back toward the season's
     "odd_season": (0.003, 0.05, 0.0),  # and how far it moves the season's
 }
-DRIVEN = {"driven": (0.05, 1.5, 0.0)}  # with covariates: the error of their effect on a step, as a share of it
+# With covariates: the error of their effect on a step, as a share of it, where they raise the rate and where not.
+DRIVEN = {"raised": (0.05, 1.5, 0.0), "lowered": (0.05, 1.5, 0.0)}
 ROUNDS, PROBE, DRAWN, KEPT = 5, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
 MIN_STEPS, STEPS = 10, 300

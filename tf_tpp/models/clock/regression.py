@@ -206,9 +206,12 @@ class Regression:
         return coefficients[: len(self.known)]
 
     def refitted(self, terms: Sequence[Term], offset: np.ndarray | float, seen: np.ndarray) -> np.ndarray:
-        """The log speed that these terms and the `known` columns would give, had only some bins been `seen`."""
+        """The log speed that these terms and the `known` columns would give, if chosen and fitted on the `seen` bins."""
         response, whole = self._linearise() - offset, self.noises
         self.noises, terms = [replace(own, means=own.means * seen) for own in whole], [copy(term) for term in terms]
-        known = self._refine(terms, response, first=False)
+        known = self._choose(terms, response)
+        terms = [term for term in terms if term.kernel is not None]
+        for first in (True, False) if terms else ():
+            known = self._refine(terms, response, first)
         self.noises = whole
         return sum((term.logs for term in terms), known @ self.known)
