@@ -27,9 +27,12 @@ class Sample:
     marks: Sequence[int]  # the codes, commonest first
     periods: Sequence[int]  # in days, of the cycles whose phase is worth knowing
     longest: int = LONGEST_SPAN  # of the blocks' spans
-    watched: np.ndarray | None = (
-        None  # (2, sequences) the events and the time of each, if they come and go on one clock
-    )
+    watched: np.ndarray | None = None  # (2, sequences) the events and the time of each, if they come and go
+
+    @property
+    def paced(self) -> bool:
+        """Whether the clock or `OwnRate` follows the rate."""
+        return self.longest == SHORT_SPAN or self.watched is not None
 
     @cached_property
     def log_gaps(self) -> np.ndarray:
@@ -76,9 +79,11 @@ class OwnRate(Block):
     """Makes the unit the sequence's own mean gap, as if it had begun with so many `events` in so much `time`.
 
     That is the posterior under a gamma prior. Simulated events move it too, so forecasts carry its uncertainty.
+    It passes on the number of events that the unit rests on, for `hazard.slowed`.
     """
 
     name = "own_rate"
+    passes_on = ("evidence",)
     events: float
     time: float
 
@@ -93,7 +98,7 @@ class OwnRate(Block):
             fit = special.gammaln(a + events) - special.gammaln(a) + a * np.log(b) - (a + events) * np.log(b + time)
             return float(-fit.mean())
 
-        logs = optimize.minimize(loss, np.zeros(2), bounds=[(-1, 10), (-10, 10)]).x
+        logs = optimize.minimize(loss, np.zeros(2), bounds=[(-3, 10), (-10, 10)]).x
         return cls(float(np.exp(logs[0])), float(np.exp(logs.sum())))
 
     def initial_state(self) -> np.ndarray:
@@ -103,7 +108,8 @@ class OwnRate(Block):
         gaps = batch["gap"] / batch["unit"]
         sums = batch.recur(np.ones((1, 1)), np.stack([~np.isnan(gaps), np.nan_to_num(gaps)]), state)
         batch.fields["unit"] = batch["unit"] * sums[1] / sums[0]
-        return np.log([sums[1] / sums[0], sums[0], sums[1]]), sums
+        batch.fields["evidence"] = sums[0]
+        return sums[:0], sums
 
 
 @dataclass(frozen=True)
@@ -115,7 +121,7 @@ class Gaps(Block):
 
     @classmethod
     def measured(cls, sample: Sample) -> Self | None:
-        return cls(sample.typical) if sample.longest == SHORT_SPAN else None
+        return cls(sample.typical) if sample.paced else None
 
     def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         _pass_on_gaps(batch, np.nan_to_num(np.log(batch["gap"] / batch["unit"]), nan=self.typical))
@@ -124,7 +130,7 @@ class Gaps(Block):
 
 @dataclass(frozen=True)
 class Drift(Block):
-    """Stands in for `Gaps` where no level follows the rate, with a unit that moves when the rate leaves its range.
+    """Stands in for `Gaps` where nothing else follows the rate, with a unit that moves when the rate leaves its range.
 
     The pace is a moving average of the log gap over `span`, and starts at `typical`. `pace_range` holds its least, low,
     high and greatest value in training. Outside that range the unit moves with the pace, so that the network sees a
@@ -143,7 +149,7 @@ class Drift(Block):
         Where the range is mere noise, a pace beyond it must look usual to be followed. Where it is real, as in
         aftershocks, the edge is the nearest known thing.
         """
-        if sample.longest == SHORT_SPAN:
+        if sample.paced:
             return None
         batch, typical, known = sample.batch, sample.typical, sample.log_gaps
         log_gaps = np.nan_to_num(np.log(batch["gap"] / sample.unit), nan=typical)
