@@ -82,6 +82,11 @@ def _evidence(gram: np.ndarray, given: Sequence[Block], tried: np.ndarray, roots
     return found
 
 
+def _mean(cells: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(columns, bins) over the sequences."""
+    return np.einsum("csb,sb->cb", cells, weights / np.maximum(weights.sum(axis=0), 1e-300))
+
+
 class Regression:
     """Cells are (sequences, bins), flattened. What the sequences have in common in a bin, and how they differ, are
     weighed apart, so that a storm over all of them counts once.
@@ -109,8 +114,12 @@ class Regression:
         if len(self.noises) == 1:
             return [columns]
         cells = columns.reshape(-1, *self.shape)
-        common = np.einsum("csb,sb->cb", cells, self.means / np.maximum(self.means.sum(axis=0), 1e-300))
-        return [common, (cells - common[:, None]).reshape(columns.shape)]
+        common = _mean(cells, self.means)
+        # The mean of a fixed feature moves only with who happens to be active, which says nothing of its effect.
+        fixed = ~np.ptp(cells, axis=2).any(axis=1)
+        common[fixed] = (common[fixed] @ self.means.sum(axis=0) / self.means.sum())[:, None]
+        # Departures are from the plain mean, on which their noise is centred. The busiest sequences lie above it.
+        return [common, (cells - _mean(cells, self.expected.reshape(self.shape))[:, None]).reshape(columns.shape)]
 
     def _linearise(self) -> np.ndarray:
         means = self.expected * np.exp(self.logs)
@@ -143,6 +152,8 @@ class Regression:
                 sizes = 1, np.sqrt(self.shape[0] / max(self.shape[0] - 1, 1))  # of departures from their own mean
                 self.noises = [own.fitted(part * size) for own, part, size in zip(wary, left, sizes, strict=False)]
             smooth = [own.smoothed(part[None])[0] for own, part in zip(self.noises, left, strict=True)]
+            if smooth[1:]:
+                smooth[0] -= _mean(smooth[1].reshape(1, *self.shape), self.means)[0]
             moved = explained + np.tile(smooth[0], self.shape[0]) + sum(smooth[1:]) - self.logs
             self.logs = np.clip(self.logs + np.clip(moved, -2, 1.5), -20, 20)
 

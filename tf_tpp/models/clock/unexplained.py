@@ -22,7 +22,7 @@ class Unexplained:
     """Attributes:
     means: (bins,) the expected counts; 0 where nothing was watched.
     firsts, blocks: (bins,) whether each begins a series, and whether it begins a block.
-    scales: (bins,) of the two parts that pass, which are larger in odd blocks.
+    scales: (bins,) of the moves of the two parts that pass, which are larger in odd blocks.
     logs: of the parts' standard deviations, then of their lifetimes, the dispersion, and the variance of a bin's speed.
     """
 
@@ -45,33 +45,30 @@ class Unexplained:
         return self.means / (dispersion + flutter * self.means)
 
     @cached_property
-    def _loadings(self) -> np.ndarray:
-        return np.stack([self.scales, self.scales, np.ones(len(self.scales))], axis=1)
-
-    @cached_property
     def _factor(self) -> tuple[np.ndarray, float]:
         """Cholesky's of the parts' precision given the bins, and its log determinant less the prior's."""
         variances, lifetimes = np.exp(2 * self.logs[:PARTS]), np.exp(self.logs[PARTS : 2 * PARTS])
         kept = np.tile(np.exp(-1 / lifetimes), (len(self.means), 1))
         kept[~self.blocks, 1], kept[self.firsts] = 1 - 1e-5, 0
         precision = 1 / (variances * (1 - kept**2))
-        band, seen = np.zeros((len(kept), PARTS, PARTS + 1)), self.weights[:, None] * self._loadings
+        precision[:, :2] /= np.maximum(self.scales, np.roll(self.scales, 1) * ~self.firsts)[:, None] ** 2  # in and out
+        band = np.zeros((len(kept), PARTS, PARTS + 1))
         band[..., 0] = precision
         band[:-1, :, 0] += (kept**2 * precision)[1:]
         band[:-1, :, PARTS] = -(kept * precision)[1:]
         for apart in range(PARTS):
-            band[:, : PARTS - apart, apart] += seen[:, : PARTS - apart] * self._loadings[:, apart:]
+            band[:, : PARTS - apart, apart] += self.weights[:, None]
         factor = linalg.cholesky_banded(band.reshape(-1, PARTS + 1).T, lower=True, check_finite=False)
         return factor, float(2 * np.log(factor[0]).sum() - np.log(precision).sum())
 
     def parts(self, columns: np.ndarray) -> np.ndarray:
         """(columns, bins, PARTS) their means, given each of these residuals (columns, bins)."""
-        pulls = (columns * self.weights)[..., None] * self._loadings
+        pulls = np.repeat((columns * self.weights)[..., None], PARTS, axis=2)
         solved = linalg.cho_solve_banded((self._factor[0], True), pulls.reshape(len(pulls), -1).T, check_finite=False)
         return solved.T.reshape(pulls.shape)
 
     def smoothed(self, columns: np.ndarray) -> np.ndarray:
-        return np.einsum("cbp,bp->cb", self.parts(columns), self._loadings)
+        return self.parts(columns) @ np.ones(PARTS)
 
     def gram(self, columns: np.ndarray) -> np.ndarray:
         """X V⁻¹ Xᵀ, for X (columns, bins) and the covariance V of the bins."""
@@ -97,7 +94,7 @@ class Unexplained:
 
     def wary(self, residuals: np.ndarray, effects: np.ndarray) -> "Unexplained":
         """With larger scales in the blocks that stand out, as Student's t gives, and in those with large `effects`."""
-        passing = self.parts(residuals[None])[0, :, :2].sum(axis=1) * self.scales
+        passing = self.parts(residuals[None])[0, :, :2].sum(axis=1)
         block, weights = np.cumsum(self.blocks) - 1, self.weights + 1e-12
         squares = np.bincount(block, weights * passing**2) / np.bincount(block, weights)
         usual = np.exp(2 * self.logs[:2]).sum()
