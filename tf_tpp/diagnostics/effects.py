@@ -77,7 +77,7 @@ def on_effect(name: str, ratios: pd.DataFrame, lags: pd.DataFrame | None, unit: 
     if lags is None:
         return said
     half, most = (lags.index[np.argmax(lags.share >= share)] for share in (0.5, 0.9))
-    said += f" The effect follows a change with a lag: {max(lags.share.iloc[0], 0):.0%} of it comes at once"
+    said += f" That is its full effect. After a change, {np.clip(lags.share.iloc[0], 0, 1):.0%} of it comes at once"
     said += f", half within {spell_duration(half, unit)}" if 0 < half < most else ""
     said += f", and nine tenths within {spell_duration(most, unit)}." if most else "."
     return said + " Most of it then wears off." * bool(lags.share.iloc[-1] <= 0.5)

@@ -46,7 +46,8 @@ def read_events(
 ) -> Events:
     """Read events from a file, a folder, an open file, "-" for standard input, a list of these, or a table.
 
-    The options are those of `tf-tpp`; see docs/reading.md. `written` are `unit`, `timezone`, `date_format`,
+    `covariates` is a file or a table, or a list of these. The options are those of `tf-tpp`; see docs/reading.md.
+    `written` are `unit`, `timezone`, `date_format`,
     `date_order`, `year`, `decimal`, `separator`, `encoding`, `sheet` and `skip`. An `InputError` names the file, the
     row where there is one, and the fix.
     """
