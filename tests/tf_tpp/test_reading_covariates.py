@@ -112,3 +112,8 @@ def test_commands_show_the_table_and_never_write_over_it(tmp_path):
     assert facts["covariates"] == {"rain": "0 to 19, every 1 day, from 2024-03-01 00:00:00 until 2024-03-21 00:00:00"}
     result = CliRunner().invoke(main, ["compare", "-", "-o", str(path), *options], input=SHOPS)
     assert (result.exit_code, "is also an input" in result.stderr) == (2, True)
+
+
+def test_numbers_with_units_are_pointed_out():
+    events = Events(EVENTS, covariates={"time": DAYS, "rain": [f"{day} mm" for day in range(20)]})
+    assert "'rain' was read as categories, such as '0 mm'" in " ".join(events.notices)

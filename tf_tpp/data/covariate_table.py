@@ -194,6 +194,9 @@ def _values(cells: pd.Series, decimal: str | None, name: str, notices: list[str]
         numeric = text.str.fullmatch(numbers.NUMBER).to_numpy()
         if numeric.sum() <= filled.sum() / 2:
             codes, categories = encode(text.map(unescape_formula))
+            if text[filled].str.fullmatch(r"\D{0,3}\d[\d.,]*\D{0,5}").all():
+                example = show(text[filled].iloc[0])
+                notices.append(f"{show(name)} was read as categories, such as {example}. For numbers, drop the unit.")
             return codes.astype(float), categories
         if len(odd := text[filled & ~numeric]):
             notices.append(f"{len(odd):,} cells of {show(name)}, such as {show(odd.iloc[0])}, count as blank.")

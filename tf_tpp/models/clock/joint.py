@@ -51,7 +51,7 @@ class Joint(Part):
 
 
 def spans(effect: Effect) -> np.ndarray:
-    """(spans, windows) weights for the present alone, and that fade at three rates, the last over a third of all the windows."""
+    """(spans, windows) weights for the present alone, and ones that fade over up to a third of all the windows."""
     edges = np.array([0, 1, *np.add(effect.lags, 1)])
     found = -np.diff(np.exp(-edges / np.geomspace(1.2, max(edges[-1] / 3, 2), 3)[:, None]))
     return np.r_[np.eye(1, len(edges) - 1), found / found.sum(axis=1, keepdims=True)]

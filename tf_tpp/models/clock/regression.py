@@ -217,7 +217,7 @@ class Regression:
         return coefficients[: len(self.known)]
 
     def refitted(self, terms: Sequence[Term], offset: np.ndarray | float, seen: np.ndarray) -> np.ndarray:
-        """The log speed that these terms and the `known` columns would give, if chosen and fitted on the `seen` bins."""
+        """The log speed that these terms and the `known` columns give, if chosen and fitted on the `seen` bins."""
         response, whole = self._linearise() - offset, self.noises
         self.noises, terms = [replace(own, means=own.means * seen) for own in whole], [copy(term) for term in terms]
         known = self._choose(terms, response)
