@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tf_tpp.cli.command_lines import REPEATED, flag
+from tf_tpp.files import check_output
 from tf_tpp.models import MODEL_NAMES
 
 Command = Callable[..., Any]
@@ -37,6 +38,8 @@ _READING: dict[str, dict[str, Any]] = {
     "sequence": {"metavar": "COL", "help": "The column that tells sequences apart, such as a user or an address."},
     "count": {"metavar": "COL", "help": "Each row stands for that many events in its period; 'none' for one each."},
     "values": {"metavar": "COL", "multiple": True, "help": "A number on each event, such as its size. Repeatable."},
+    "covariates": {"metavar": "FILE", "multiple": True, "help": "A table of what may drive the rate. Repeatable."},
+    "holidays": {"metavar": "CODE", "help": "Public holidays may drive the rate: a country (US) or a region (DE-BY)."},
     "where": {"metavar": "TEST", "multiple": True, "help": "Keep rows that pass, such as 'mag>=2.5'. Repeatable."},
     "top": {"metavar": "N", "type": click.IntRange(1), "help": "Keep the N sequences with the most events."},
     "start": {"metavar": "TIME", "help": "Observation began here; earlier events are left out."},
@@ -72,6 +75,8 @@ def reading_options(command: Command) -> Command:
         values = {name: options.pop(name) for name in _READING}
         values |= {name: list(values[name]) or None for name in REPEATED}
         reading = {name: value for name, value in values.items() if value is not None and value is not False}
+        for output in (options.get("output"), options.get("plot")) if "covariates" in reading else ():
+            check_output(output, *reading["covariates"])
         return command(*args, reading=reading, **options)
 
     for name, settings in reversed(_READING.items()):

@@ -10,6 +10,7 @@ import pandas as pd
 from tf_tpp.data.columns import Columns
 from tf_tpp.data.events import Events
 from tf_tpp.data.limits import MAX_PATH_EVENTS, MAX_PATHS, MAX_SIMULATED_EVENTS
+from tf_tpp.data.spelling import Spelling
 from tf_tpp.data.ticks import strictly_increasing
 from tf_tpp.errors import InputError
 from tf_tpp.inference.distribution import Distribution
@@ -19,6 +20,7 @@ from tf_tpp.models.clock.future import FutureClocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.options import require_count
 from tf_tpp.models.vocabulary import Vocabulary
+from tf_tpp.reading.reader import attach_covariates
 from tf_tpp.results import Paths
 
 PILOT, GROUP = 1024, 16384  # paths that advance together
@@ -50,10 +52,12 @@ class Futures:
     ) -> "Futures":
         require_count("The number of paths", paths, 1, MAX_PATHS // max(len(events.sequence_names), 1))
         origin, clock = ForecastOrigin.of(distribution.model, vocabulary, events, now), distribution.model.clock
-        timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon)
+        covariates = replace(origin.waits.covariates, pooled=bool(clock.shares))
+        timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon, covariates)
         clock = clock if doubting else replace(clock, doubt=None)
-        clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng)
-        return cls(distribution, origin, clocks, horizon, paths, vocabulary.mark_names, vocabulary.value_names)
+        clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng, clock.driven(covariates))
+        names = vocabulary.mark_names, vocabulary.value_names
+        return cls(distribution, replace(origin, horizon=horizon), clocks, horizon, paths, *names)
 
     def draw(self, rng: np.random.Generator) -> Paths:
         until, now = self.clocks.to_busy(np.array([self.horizon]))[:, 0], self.origin.now
@@ -116,7 +120,13 @@ def default_paths(sequences: int) -> int:
 
 
 def new_events(
-    distribution: Distribution, vocabulary: Vocabulary, n: int, sequences: int, start: Any, rng: np.random.Generator
+    distribution: Distribution,
+    vocabulary: Vocabulary,
+    n: int,
+    sequences: int,
+    start: Any,
+    rng: np.random.Generator,
+    covariates: Any = None,
 ) -> Events:
     require_count("The number of sequences", sequences, 1, MAX_PATHS)
     require_count("The number of events", n, sequences, min(MAX_SIMULATED_EVENTS, MAX_PATH_EVENTS * sequences))
@@ -125,6 +135,9 @@ def new_events(
     lengths = n // sequences + (np.arange(sequences) < n % sequences)
     ample = 10 * (lengths[0] + 10) * distribution.model.unit
     unbegun = Events.from_fields(nothing, scale, 1, (), start)
+    unbegun.ends[:] = start + ample
+    attach_covariates(unbegun, covariates, None, None, Spelling(timezone=vocabulary.timezone))
+    unbegun.ends[:], unbegun.covariates = np.nan, replace(unbegun.covariates, optional=covariates is None)
     futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubting=False)
     fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng)
     if fields.size < n:
@@ -135,9 +148,11 @@ def new_events(
     if pd.isna(scale.from_times(fields["time"].max())):
         raise InputError("The simulated events run past the last date that can be written. Ask for fewer.")
     fields.update(sequence=fields.pop("path"), recorded=fields.pop("time"))
-    events = Events.from_fields(
-        fields if names else fields.without("mark"), scale, sequences, names, start, vocabulary.value_names
-    )
+    fields = fields if names else fields.without("mark")
+    events = Events.from_fields(fields, scale, sequences, names, start, vocabulary.value_names)
+    events.covariates = replace(unbegun.covariates, optional=False)
+    origin = replace(futures.origin, horizon=events.recorded.max() - start)
+    events.notices += origin.on_covariates(distribution.model.clock)
     if distribution.always_ending is not distribution:
         events.notices.append("This model can leave a chance that no event comes. Only waits that end were drawn.")
     return events

@@ -4,12 +4,14 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from os import PathLike
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data.covariate_table import Named
 from tf_tpp.data.events import Events
 from tf_tpp.data.inputs import bounds, frame_table, to_pandas, within
 from tf_tpp.data.rows import read_rows
@@ -31,6 +33,8 @@ def read_events(
     sequence: str | int | None = None,
     count: str | int | None = None,
     values: str | int | Sequence[str | int] | None = None,
+    covariates: Any = None,
+    holidays: str | None = None,
     where: str | Sequence[str] | None = None,
     top: int | None = None,
     start: Any = None,
@@ -42,7 +46,8 @@ def read_events(
 ) -> Events:
     """Read events from a file, a folder, an open file, "-" for standard input, a list of these, or a table.
 
-    The options are those of `tf-tpp`; see docs/reading.md. `written` are `unit`, `timezone`, `date_format`,
+    `covariates` is a file or a table, or a list of these. The options are those of `tf-tpp`; see docs/reading.md.
+    `written` are `unit`, `timezone`, `date_format`,
     `date_order`, `year`, `decimal`, `separator`, `encoding`, `sheet` and `skip`. An `InputError` names the file, the
     row where there is one, and the fix.
     """
@@ -74,11 +79,32 @@ def read_events(
         beside = {"marks": rows.get("mark"), "sequences": rows.get("sequence"), "count": rows.get("count", "none")}
         beside["values"] = {role.removeprefix(PREFIX): rows[role] for role in rows if role.startswith(PREFIX)}
         events = Events(rows["time"], **beside, start=start, end=end, unit=unit, tick=tick, seed=seed)
+    attach_covariates(events, covariates, holidays, source["sequence"], spelling)
     remembered = given | asdict(spelling) | {"where": tests or None, "gaps": gaps or None, "tick": tick}
-    remembered |= {"values": valued or None, "date_order": source["date_order"]}
+    remembered |= {"values": valued or None, "holidays": holidays, "date_order": source["date_order"]}
     events.reading = {option: value for option, value in remembered.items() if value is not None}
     events.source, events.notices = {"file": name} | source, notices + events.notices
     return events
+
+
+def attach_covariates(
+    events: Events, given: Any, holidays: str | None, sequence: str | None, spelling: Spelling
+) -> None:
+    """`Events.add_covariates`, for files as well as tables."""
+    with naming_keywords(), tempfile.TemporaryDirectory() as scratch:
+        sources = given if isinstance(given, list | tuple) else [given] * (given is not None)
+        events.add_covariates(
+            [_opened(own, spelling, scratch) for own in sources] or None, holidays, sequence, spelling
+        )
+
+
+def _opened(source: Any, spelling: Spelling, scratch: str) -> Any:
+    """A file of covariates as a table. It is a file of its own, so only the events' encoding carries over."""
+    if not (isinstance(source, str | PathLike) or hasattr(source, "read")):
+        return source
+    with _naming(name := input_name(source), place := list[str]()):
+        own = Spelling(encoding=spelling.encoding, date_format=spelling.date_format)
+        return Named(name, union_table([*plain_files(source, scratch)], own, False, place))
 
 
 @contextmanager
