@@ -221,14 +221,19 @@ class PointProcess:
 
         return Explanation(self._distribution, self._vocabulary, as_events(events))
 
-    def simulate(self, n: int, *, sequences: int = 1, start: Any = None, seed: int | None = None) -> Events:
+    def simulate(
+        self, n: int, *, sequences: int = 1, start: Any = None, covariates: Any = None, seed: int | None = None
+    ) -> Events:
         """`n` new events in all, shared evenly among `sequences` that begin with no history.
 
         They begin at `start`: by default 0 or, for a model of dated events, the last date it was fitted on.
+        `covariates` is a table, or its file, for the time from then on.
         """
         if start is None:
             start = self._vocabulary.last_date or 0.0
-        return simulation.new_events(self._distribution, self._vocabulary, n, sequences, start, self._rng(seed))
+        return simulation.new_events(
+            self._distribution, self._vocabulary, n, sequences, start, self._rng(seed), covariates
+        )
 
     def _rng(self, seed: int | None) -> np.random.Generator:
         seed = self.options.seed if seed is None else seed

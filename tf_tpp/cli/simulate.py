@@ -19,10 +19,18 @@ from tf_tpp.files import write_csv
 @click.option("-o", "--output", type=OUTPUT, required=True, metavar="OUT.csv", help="Where to write them.")
 @click.option("--sequences", type=click.IntRange(1), default=1, metavar="N", help="Of a model: share them among N.")
 @click.option("--start", metavar="TIME", help="Of a model.  [default: 0, or the last date it was fitted on]")
+@click.option("--covariates", multiple=True, metavar="FILE", help="Of a model: their values from --start on.")
 @json_option
 @seed_option
 def simulate(
-    source: str, count: int, output: Path, sequences: int, start: str | None, as_json: bool, seed: int
+    source: str,
+    count: int,
+    output: Path,
+    sequences: int,
+    start: str | None,
+    covariates: tuple[str, ...],
+    as_json: bool,
+    seed: int,
 ) -> None:
     """Draw new events from MODEL, or from a PROCESS of the paper.
 
@@ -35,16 +43,18 @@ def simulate(
 
     if source.lower() in PROCESSES:
         check_outputs(output, None)
-        if sequences > 1 or start is not None:
-            raise InputError("A process gives one sequence from time 0, so it takes no --sequences or --start.")
+        if sequences > 1 or start is not None or covariates:
+            raise InputError(
+                "A process gives one sequence from time 0, so it takes no --sequences, --start or --covariates."
+            )
         if count > MAX_GENERATED_EVENTS:
             raise InputError(f"A process gives up to {MAX_GENERATED_EVENTS:,} events, which is the limit. Lower -n.")
         np.random.seed(seed)
         table = pd.DataFrame({"time": PROCESSES[source.lower()](n=count)[0]})
     elif Path(source).exists():
-        check_outputs(output, None, Path(source))
+        check_outputs(output, None, Path(source), *map(Path, covariates))
         model = load(Path(source))
-        events = model.simulate(count, sequences=sequences, start=start, seed=seed)
+        events = model.simulate(count, sequences=sequences, start=start, covariates=covariates or None, seed=seed)
         print_notices(events.notices)
         table = events.to_frame() if sequences > 1 else events.to_frame().drop(columns="sequence")
         options = ["--forget"] * bool(model.reading) + [f"--{name} {name}" for name in table if name != "time"]

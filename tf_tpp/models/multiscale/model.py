@@ -98,6 +98,7 @@ class Multiscale(Model):
             level = "slow changes and odd spells" if self.clock.level.shocks else "slow changes"
         cycles = [factor.period for factor in self.clock.known if isinstance(factor, Cycle)]
         found = {"calendar": rhythm, "cycles": cycles, "level": level, "networks": len(self.networks)}
+        found |= self.clock.facts()
         if self.clock.shares:
             return found | {"each sequence": "has its own rate and rhythm"}
         return found | ({"each sequence": "has its own rate, and may end"} if self.ending else {})
