@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.hawkes import Hawkes
 from tf_tpp.models.hawkes_fit import fit_hawkes
+from tf_tpp.models.hawkes_marked import MarkedExcitation, MarkedHawkes
 from tf_tpp.models.multiscale.fit import fit_multiscale
 from tf_tpp.models.multiscale.model import Multiscale
 from tf_tpp.models.paper import model as paper
@@ -31,3 +32,9 @@ MODELS = {
     "poisson": Kind(Poisson, fit_poisson),
     "hawkes": Kind(Hawkes, fit_hawkes),
 }
+
+
+def model_class(name: str, settings: dict[str, Any]) -> type[Model]:
+    """The class that takes the stored settings of the model with this name."""
+    marked = name == "hawkes" and settings["blocks"][0]["name"] == MarkedExcitation.name
+    return MarkedHawkes if marked else MODELS[name].model

@@ -23,9 +23,12 @@ class Excitation(FeatureBlock):
     def initial_state(self) -> np.ndarray:
         return np.zeros(len(self.decay))
 
+    def kept(self, batch: EventBatch) -> np.ndarray:
+        """(terms, events) the share of a count that outlasts each gap."""
+        return faded(np.array(self.decay)[:, None] * np.nan_to_num(batch["gap"] / batch["unit"], nan=np.inf))
+
     def advance(self, batch: EventBatch, state: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        kept = faded(np.array(self.decay)[:, None] * np.nan_to_num(batch["gap"] / batch["unit"], nan=np.inf))
-        counts = batch.recur(kept, batch.is_event, state)
+        counts = batch.recur(self.kept(batch), batch.is_event, state)
         return counts, counts
 
 
@@ -45,8 +48,7 @@ class Hawkes(Model):
         return cls(base, branching, blocks=[Excitation(decay.tolist()).spec()], **shared)
 
     def exploded(self, state: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """Each event begets more than one, and so many are yet to be born that the line cannot die out."""
-        return (self.branching @ state > 1000 + 10 * self.branching @ start) & (self.branching.sum() > 1)
+        return has_exploded(self.branching, self.branching.sum(), state, start)
 
     def counting(self) -> Counting | None:
         """A line of descent has 1 / (1 − branching) events on average, and fades that much more slowly than a term."""
@@ -60,9 +62,12 @@ class Hawkes(Model):
         return tf.cast(tf.transpose(history["features"]), tf.float64)
 
     def hazard(self, h: tf.Tensor, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        left = h * tf.exp(tf.maximum(-self.decay[:, None] * tau, -100))
-        intensity, cumulative = hawkes_hazard(self.base, self.branching, self.decay, left, h - left, tau)
-        return tf.math.log(intensity), cumulative
+        return summed_terms(self.base, self.branching, self.decay, h, tau)
+
+    def influence(self, marks: np.ndarray) -> np.ndarray:
+        """As `MarkedHawkes.influence`. Any marks come by frequency."""
+        shares = self.mark_frequencies[marks] if self.mark_count else np.ones(1)
+        return np.tile(self.branching.sum() * shares, (len(marks), 1))
 
     def parameters(self) -> dict[str, Any]:
         return {
@@ -75,6 +80,20 @@ class Hawkes(Model):
 def faded(x: np.ndarray) -> np.ndarray:
     """exp(−x), kept clear of the subnormal numbers, which are slow."""
     return np.exp(np.maximum(-x, -100))
+
+
+def has_exploded(offspring: np.ndarray, growth: float, state: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Each generation outnumbers the last, and so many are yet to be born that the line cannot die out."""
+    return (offspring @ state > 1000 + 10 * offspring @ start) & (growth > 1)
+
+
+def summed_terms(
+    base: float, branching: np.ndarray, decay: np.ndarray, counts: tf.Tensor, tau: tf.Tensor
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """The log hazard and Φ, from the (terms, waits) counts with which the waits begin."""
+    left = counts * tf.exp(tf.maximum(-decay[:, None] * tau, -100))
+    intensity, cumulative = hawkes_hazard(base, branching, decay, left, counts - left, tau)
+    return tf.math.log(intensity), cumulative
 
 
 def hawkes_hazard(base: Any, branching: np.ndarray, decay: np.ndarray, left: Any, gone: Any, tau: Any) -> Any:

@@ -7,15 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import optimize
 
-from tf_tpp.models.base import Fit, basics
+from tf_tpp.models.base import Fit, Model, basics
 from tf_tpp.models.clock import Doubt
 from tf_tpp.models.clock.fit import find_outages
 from tf_tpp.models.hawkes import Hawkes, faded, hawkes_hazard
-from tf_tpp.models.inter_event_times import InterEventTimes
-
-MAX_TERMS = 4
-MAX_WAITS = 1_000_000
-CANDIDATES = 8  # decays that a new term may start from
+from tf_tpp.models.hawkes_marked import MarkedHawkes, commonest_marks, spectral_radius
+from tf_tpp.models.hawkes_marked_fit import MarkedLikelihood
+from tf_tpp.models.hawkes_terms import Stretch
 
 
 class Point(NamedTuple):
@@ -31,46 +29,34 @@ class Point(NamedTuple):
     scores: np.ndarray  # (parameters, waits) the derivatives of the log intensity there
 
 
-def fit_hawkes(fit: Fit) -> tuple[Hawkes, dict[str, Any]]:
-    """Adds terms for as long as the Bayesian information criterion improves."""
+def fit_hawkes(fit: Fit) -> tuple[Model, dict[str, Any]]:
     clock, waits = find_outages(fit.waits)
-    shared = basics(waits, fit.mark_count)
-    likelihood = Likelihood(waits, shared["unit"])
-    best, price = likelihood.at(1.0, np.zeros(0), np.zeros(0)), np.log(likelihood.events)
-    for terms in range(MAX_TERMS):
-        decay, promise = likelihood.next_term(best)
-        if terms and promise < price / 4:
-            break
-        share = 0.1 if terms else 0.5
-        branching = np.append(best.branching * (1 - share), share)
-        larger = likelihood.maximum(best.base * (1 - share), branching, np.append(best.decay, decay))
-        if terms and best.loss - larger.loss < price:
-            break
-        best = larger
+    shared, facts = basics(waits, fit.mark_count), dict[str, Any]()
+    named = commonest_marks(waits["mark"], fit.mark_count)
+    likelihood: Stretch
+    if len(named) > 1:
+        likelihood = MarkedLikelihood(waits, shared["unit"], named, len(named) + (len(named) < fit.mark_count))
+    else:
+        likelihood = Likelihood(waits, shared["unit"])
+    best = likelihood.best()
     order = np.argsort(best.decay)
     # The variance of the record's count, in which whole lines of descent come or do not.
-    doubt = Doubt.within(1 / likelihood.events / max(1 - best.branching.sum(), 1e-3) ** 2)
+    doubt = Doubt.within(1 / likelihood.events / max(1 - spectral_radius(best.branching), 1e-3) ** 2)
     shared["factors"] = replace(clock, doubt=doubt).specs()
-    facts = {"events_used": likelihood.events} if fit.waits["counted"].sum() > MAX_WAITS else {}
-    return Hawkes.of(best.base, best.branching[order], best.decay[order], **shared), facts
+    if likelihood.counted.sum() < waits["counted"].sum():
+        facts["events_used"] = likelihood.events
+    if len(named) <= 1:
+        return Hawkes.of(best.base, best.branching[order], best.decay[order], **shared), facts
+    if len(named) < fit.mark_count:
+        facts["pooled_marks"] = (
+            f"the {fit.mark_count - len(named):,} rarest act as one and come by frequency, as only the {len(named)} "
+            "commonest get parameters of their own"
+        )
+    return MarkedHawkes.of(best.base, best.branching[order], best.decay[order], named, **shared), facts
 
 
-class Likelihood:
-    """Of the first `MAX_WAITS` counted waits, with time measured in `unit`."""
-
-    def __init__(self, waits: InterEventTimes, unit: float) -> None:
-        stop = int(np.flatnonzero(waits["counted"])[:MAX_WAITS][-1]) + 1
-        self.batch = waits.plus(gap=waits["length"]).opening_events(0, stop)
-        self.lengths = np.nan_to_num(waits["length"][:stop]) / unit
-        counted, self.observed = waits["counted"][:stop], waits.observed[:stop].astype(float)
-        self.opened = self.batch.is_event.astype(float)  # whether an event opened the wait
-        self.events, self.exposure = max(int(self.observed.sum()), 2), self.lengths @ counted
-        # What fades in the counted waits is what they begin with, less what they end with; most of that cancels.
-        self.born, self.balance = self.opened @ counted, np.append((counted * self.opened)[1:], 0) - counted
-        # A slower decay than the longest record can show mimics a trend, with a branching that means nothing.
-        self.slowest = 1 / np.add.reduceat(self.lengths, self.batch.firsts).max()
-        fastest = max(1 / np.quantile(self.lengths[counted], 0.005), 4 * self.slowest)
-        self.candidates = np.geomspace(max(min(0.003, fastest / 100), 2 * self.slowest), fastest, CANDIDATES)
+class Likelihood(Stretch):
+    """Of the times alone."""
 
     def _moments(self, decay: np.ndarray, derivatives: bool) -> list[np.ndarray]:
         """At the end of each wait, Σ x^k exp(−x) over the earlier events, x = decay × age; k = 0, or 0 to 2."""
@@ -100,8 +86,15 @@ class Likelihood:
         loss = float(cumulative[0] - self.observed @ np.log(intensity))
         return Point(base, branching, decay, loss, gradient, hessian, weights, scores)
 
+    def without_terms(self) -> Point:
+        return self.at(1.0, np.zeros(0), np.zeros(0))
+
+    def with_term(self, point: Point, decay: float, share: float) -> Point:
+        branching = np.append(point.branching * (1 - share), share)
+        return self.maximum(point.base * (1 - share), branching, np.append(point.decay, decay))
+
     def next_term(self, point: Point) -> tuple[float, float]:
-        """The candidate decay whose term promises to lower the loss most, and by how much, by the score test."""
+        """By the score test."""
         inverse, promises = np.linalg.pinv(point.scores @ point.scores.T, 1e-10, hermitian=True), []
         for decay in self.candidates:
             [[m0]] = self._moments(np.array([decay]), derivatives=False)

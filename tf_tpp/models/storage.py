@@ -10,7 +10,7 @@ import keras
 from tf_tpp.errors import InputError
 from tf_tpp.files import atomic_path
 from tf_tpp.models.base import Model, Plain
-from tf_tpp.models.catalogue import MODELS
+from tf_tpp.models.catalogue import model_class
 from tf_tpp.models.migration import migrate
 
 FORMAT = 2
@@ -24,7 +24,9 @@ class ModelFile(keras.Model):
     def __init__(self, record: dict[str, Any], process: Model | None = None) -> None:
         super().__init__(name="tf_tpp")
         self.record = Plain(record)
-        self.process = MODELS[record["model"]].model(**record["settings"]) if process is None else process
+        self.process = (
+            model_class(record["model"], record["settings"])(**record["settings"]) if process is None else process
+        )
         self.built = True
 
     def get_config(self) -> dict[str, Any]:
