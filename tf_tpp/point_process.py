@@ -1,15 +1,19 @@
 """One interface to every model: fit, score, predict, simulate, save and load."""
 
 import time
+import warnings
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
 from tf_tpp.data.durations import to_duration
 from tf_tpp.data.events import Events
 from tf_tpp.data.holes import list_holes
+from tf_tpp.diagnostics.influence import influence
 from tf_tpp.errors import InputError
 from tf_tpp.inference import scoring, simulation
 from tf_tpp.inference.distribution import Distribution
@@ -18,9 +22,9 @@ from tf_tpp.inference.prediction import predict
 from tf_tpp.models import fingerprint, storage
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
-from tf_tpp.models.hawkes import Hawkes
+from tf_tpp.models.hawkes_given import given_hawkes
 from tf_tpp.models.inter_event_times import InterEventTimes
-from tf_tpp.models.options import FitOptions, require_seed
+from tf_tpp.models.options import FitOptions, require_positive, require_seed
 from tf_tpp.models.poisson import Poisson
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths, Prediction, Score, Summary
@@ -74,18 +78,19 @@ class PointProcess:
     @classmethod
     def poisson(cls, rate: float) -> Self:
         """The Poisson process of this rate, ready to use without fitting."""
-        if not 0 < rate < np.inf:
-            raise InputError(f"The rate must be a positive number, not {rate}.")
+        require_positive("The rate", rate)
         return cls("poisson")._holding(Poisson(1 / rate, memory=1))
 
     @classmethod
-    def hawkes(cls, base: float, branching: Any, decay: Any) -> Self:
-        """The process of intensity base + Σ_j branching_j decay_j Σ_events exp(−decay_j age), ready to use."""
-        shares, rates = np.array(branching, float).ravel(), np.array(decay, float).ravel()
-        values = np.concatenate([[base], rates, shares])
-        if len(shares) != len(rates) or not np.isfinite(values).all() or min(base, *rates) <= 0 or values.min() < 0:
-            raise InputError("Expected a positive base, and one positive decay for each branching of 0 or more.")
-        return cls("hawkes")._holding(Hawkes.of(1.0, shares, rates / base, unit=1 / base))
+    def hawkes(cls, base: Any, branching: Any, decay: Any, marks: Sequence[Any] | None = None) -> Self:
+        """The process of intensity base + Σ_j branching_j decay_j Σ_events exp(−decay_j age), ready to use.
+
+        With a `base` for each mark, each decay has a matrix of branchings, from the mark of a row to that of a column.
+        The `marks` are named 0, 1, … by default.
+        """
+        process, (model, names) = cls("hawkes"), given_hawkes(base, branching, decay, marks)
+        process._vocabulary = Vocabulary(names)
+        return process._holding(model)
 
     def _holding(self, model: Model) -> Self:
         self._fitted = Distribution(model)
@@ -142,18 +147,33 @@ class PointProcess:
         """
         return scoring.score_events(self._distribution, self._vocabulary, as_events(events), intervals)
 
-    def intensity(self, events: Any, times: Any, sequence: int = 0) -> np.ndarray:
-        """Events per unit of time, all marks together, just before each of the `times`: dates, or working times.
+    def intensity(self, events: Any, times: Any, sequence: int = 0, *, by_mark: bool = False) -> np.ndarray:
+        """Events per unit of time just before each of the `times`: dates, or working times.
 
+        All marks count together or, `by_mark`, each has a place along a further axis, in the order of `mark_names`.
         `sequence` is an index into `events.sequence_names`. The result is NaN up to the window's start or, if there
         is none, up to the first event.
         """
-        events = as_events(events)
+        events, distribution = as_events(events), self._distribution
         moments = events.scale.to_working(times)
-        if not 0 <= sequence < len(events.sequence_names):
-            raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence}.")
-        found = scoring.intensity_at(self._distribution, self._vocabulary, events.select(sequence), moments.ravel())
-        return found.reshape(moments.shape)
+        if not (isinstance(sequence, int | np.integer) and 0 <= sequence < len(events.sequence_names)):
+            raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence!r}.")
+        if by_mark and not self.mark_names:
+            raise InputError("The model has no marks. Fit it on events with marks=, or leave out by_mark=.")
+        marks = np.arange(len(self.mark_names)) if by_mark else None
+        found = scoring.intensity_at(distribution, self._vocabulary, events.select(sequence), moments.ravel(), marks)
+        return found.reshape(moments.shape + found.shape[1:] * bool(by_mark))
+
+    def influence(self, events: Any) -> pd.DataFrame:
+        """The further events of each mark (columns) that one of each mark (rows) sets off directly.
+
+        For "hawkes" these are its branchings. Other models are shown the events with one taken out, and an entry is
+        negative where an event holds others back. What the table leaves out is in `attrs["notes"]`, and is warned of.
+        """
+        table = influence(self._distribution, self._vocabulary, as_events(events))
+        for note in table.attrs["notes"]:
+            warnings.warn(note, stacklevel=2)
+        return table
 
     def predict(self, events: Any, now: Any = None, *, until: Any = None, seed: int | None = None) -> Prediction:
         """The wait from `now` to each sequence's next event, the chance that there is one, and that of each mark.

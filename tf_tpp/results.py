@@ -12,6 +12,11 @@ from tf_tpp.data.events import Events
 LEVELS = (0.05, 0.5, 0.95)  # of the low, median and high wait
 
 
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """All of them, or so many at even steps from the first to the last."""
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+
+
 def lost_mass_notes(lost_mass: float) -> list[str]:
     chance = f"it leaves a chance of about {lost_mass:.2g} that no event comes"
     return [f"This model's density does not integrate to 1: {chance}."] if lost_mass >= 1e-4 else []

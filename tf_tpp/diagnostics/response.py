@@ -1,16 +1,19 @@
 """What one event does to the rate, by a model's own account: its expected counts with the event and without it."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from tf_tpp.data.columns import Columns
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.results import evenly
 
 if TYPE_CHECKING:
     from tf_tpp.inference.distribution import Distribution
+    from tf_tpp.models.base import Model
 
 SAMPLE, BEFORE, AFTER = 200, 512, 256  # events, and how many waits are kept around each
 LAGS = 40
@@ -23,7 +26,7 @@ def response(distribution: "Distribution", waits: InterEventTimes) -> pd.DataFra
     `waits` are `timed`.
     """
     rows = np.flatnonzero(waits.observed & (waits["gap"] > 0))
-    rows = rows[np.linspace(0, len(rows) - 1, min(SAMPLE, len(rows))).astype(int)]
+    rows = evenly(rows, SAMPLE)
     gaps = waits["gap"][waits.observed]
     lags = np.geomspace(min(np.quantile(gaps, 0.02), gaps.mean() / 10), AFTER / 4 * gaps.mean(), LAGS)
     with_it, without = (_expected(distribution, waits, rows, np.append(0, lags), removed) for removed in (False, True))
@@ -33,26 +36,43 @@ def response(distribution: "Distribution", waits: InterEventTimes) -> pd.DataFra
     return pd.DataFrame({"lag": lags, "extra": (with_it - without).mean(axis=0).cumsum(), "ratio": ratio})
 
 
-def _expected(
-    distribution: "Distribution", waits: InterEventTimes, rows: np.ndarray, lags: np.ndarray, removed: bool
-) -> np.ndarray:
-    """(rows, lags − 1) the intensity's integral between the lags after each row's event, as far as its record goes."""
+class Aftermath(NamedTuple):
+    """The waits that follow each of some events, stored flat."""
+
+    histories: Columns
+    lengths: np.ndarray  # in busy time
+    nexts: np.ndarray  # (events,) the first wait that ends after the event
+    stops: np.ndarray  # (events,) where its waits end
+    earlier: np.ndarray  # (events,) how long that first wait has lasted by the event's time
+
+
+def aftermath(model: "Model", waits: InterEventTimes, rows: np.ndarray, removed: bool, after: int) -> Aftermath:
+    """Of the events that end the waits at these `rows`, up to so many waits `after` each; with the event or without."""
     gaps, sequence = np.nan_to_num(waits["gap"]), waits["sequence"][rows]
     firsts = np.maximum(rows - BEFORE, waits.offsets[sequence])
-    stops = np.minimum(rows + 1 + AFTER, waits.offsets[sequence + 1])
+    stops = np.minimum(rows + 1 + after, waits.offsets[sequence + 1])
     windows = [
         np.r_[first : row + 1 - removed, row + 1 : stop] for first, row, stop in zip(firsts, rows, stops, strict=True)
     ]
     offsets, columns = np.cumsum([0, *map(len, windows)]), waits.columns.take(np.concatenate(windows))
-    nexts, earlier = offsets[1:] - (stops - rows - 1), gaps[rows] * removed  # the first wait that ends after the event
+    nexts, earlier = offsets[1:] - (stops - rows - 1), gaps[rows] * removed
     columns["mark"][offsets[1:] - 1] = NO_EVENT
     columns["gap"][nexts] = gaps[rows + 1] + earlier
     if "clock" in columns and removed:
         columns["clock"][nexts] = waits["clock"][rows]
-    own, lengths = replace(waits, columns=columns, offsets=offsets), np.nan_to_num(columns["gap"])
-    histories = distribution.model.histories(own, np.arange(len(own)))
+    later = np.flatnonzero(np.arange(offsets[-1]) >= np.repeat(nexts, np.diff(offsets)))
+    histories = model.histories(replace(waits, columns=columns, offsets=offsets), later)
+    places = (np.searchsorted(later, edge) for edge in (nexts, offsets[1:]))
+    return Aftermath(histories, np.nan_to_num(columns["gap"][later]), *places, earlier)
+
+
+def _expected(
+    distribution: "Distribution", waits: InterEventTimes, rows: np.ndarray, lags: np.ndarray, removed: bool
+) -> np.ndarray:
+    """(rows, lags − 1) the intensity's integral between the lags after each row's event, as far as its record goes."""
+    histories, lengths, nexts, stops, earlier = aftermath(distribution.model, waits, rows, removed, AFTER)
     passed, totals = (np.append(0, np.cumsum(part)) for part in (lengths, distribution.cumulative(histories, lengths)))
-    moments = np.minimum((passed[nexts] + earlier)[:, None] + lags, passed[offsets[1:], None])
-    within = np.minimum(np.searchsorted(passed, moments, "right") - 1, offsets[1:, None] - 1).ravel()
+    moments = np.minimum((passed[nexts] + earlier)[:, None] + lags, passed[stops, None])
+    within = np.minimum(np.searchsorted(passed, moments, "right") - 1, stops[:, None] - 1).ravel()
     partial = distribution.cumulative(histories.take(within), moments.ravel() - passed[within])
     return np.diff((totals[within] + partial).reshape(moments.shape))

@@ -144,8 +144,26 @@ class Distribution:
             waits = spent[own, None] + self.quantiles(histories.take(own), spent[own], (nodes + 1) / 2)
             chances, choices = self._choices(model_inputs(histories.take(np.repeat(own, len(nodes))), waits.ravel()))
             chances = weights / 2 @ chances.reshape(len(own), len(nodes), -1)
-            choices = choices[:: len(nodes)]
-            named = choices != ANY_MARK
-            table[own] = np.outer((chances * ~named).sum(axis=1), self.model.mark_frequencies)
-            np.add.at(table, (own[named.nonzero()[0]], choices[named]), chances[named])
+            table[own] = self._by_mark(chances, choices[:: len(nodes)], np.arange(self.model.mark_count))
         return table
+
+    def mark_chances(self, histories: Columns, waits: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """(waits, marks) the chance of each of these marks, for an event that ends the wait."""
+        return self._by_mark(*self._choices(model_inputs(histories, waits)), marks)
+
+    def likeliest_marks(self, histories: Columns, waits: np.ndarray) -> np.ndarray:
+        """(waits,) the likeliest mark of an event that ends the wait."""
+        chances, choices = self._choices(model_inputs(histories, waits))
+        found = np.empty(len(waits), np.int32)
+        for own in (slice(begin, begin + 512) for begin in range(0, len(waits), 512)):
+            marks = np.union1d(choices[own][choices[own] != ANY_MARK], self.model.mark_frequencies.argmax())
+            found[own] = marks[self._by_mark(chances[own], choices[own], marks).argmax(axis=1)]
+        return found
+
+    def _by_mark(self, chances: np.ndarray, choices: np.ndarray, marks: np.ndarray) -> np.ndarray:
+        """(waits, marks) from the chances of `Model.mark_choices`."""
+        columns = np.full(self.model.mark_count - ANY_MARK, len(marks))  # one for other marks, and one for any mark
+        columns[marks], columns[ANY_MARK] = np.arange(len(marks)), len(marks) + 1
+        cells = columns[choices] + (len(marks) + 2) * np.arange(len(choices))[:, None]
+        table = np.bincount(cells.ravel(), chances.ravel(), len(choices) * (len(marks) + 2)).reshape(-1, len(marks) + 2)
+        return table[:, :-2] + table[:, -1:] * self.model.mark_frequencies[marks]

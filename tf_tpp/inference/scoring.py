@@ -7,6 +7,7 @@ from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.likelihood import TINY
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import LEVELS, Score, lost_mass_notes
 
@@ -43,7 +44,7 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
     log_intensity, residual, mark = terms[:, waits.observed]
     if model.mark_count:
         new = waits["mark"][waits.observed] == model.mark_count
-        mark += np.where(new, np.log(vocabulary.novelty), np.log1p(-vocabulary.novelty))
+        mark += np.where(new, np.log(vocabulary.novelty + TINY), np.log1p(-vocabulary.novelty))
         if new.any():
             notes.append(
                 f"{new.sum():,} events have a mark that the model has never seen. Each was scored with the chance of "
@@ -67,17 +68,24 @@ def missing_medians(medians: np.ndarray) -> list[str]:
     return []
 
 
-def intensity_at(distribution: Distribution, vocabulary: Vocabulary, events: Events, times: np.ndarray) -> np.ndarray:
-    """The intensity just before each of the working `times`, for events of one sequence."""
+def intensity_at(
+    distribution: Distribution, vocabulary: Vocabulary, events: Events, times: np.ndarray, marks: np.ndarray | None
+) -> np.ndarray:
+    """(times, marks) the intensity just before each of the working `times`, for events of one sequence.
+
+    Without `marks`, the one column holds all marks together.
+    """
     last = np.fmax.reduce(np.concatenate([events.times[-1:], events.starts, times[np.isfinite(times)]]), keepdims=True)
     waits, clocks = distribution.model.timed(InterEventTimes.of(events, vocabulary).until(np.nan_to_num(last)))
     rows = np.searchsorted(events.times, times)
     known = np.flatnonzero(times > waits["opened"][rows])
     needed, places = np.unique(rows[known], return_inverse=True)
-    intensity = np.full(len(times), np.nan)
+    intensity = np.full((len(times), 1 if marks is None else len(marks)), np.nan)
     if len(known):
         histories, rows = distribution.model.histories(waits, needed).take(places), rows[known]
-        lengths, marks = times[known] - waits["opened"][rows], np.zeros(len(rows), np.int32)
-        log_hazard = distribution.terms(histories, clocks.to_busy(rows, lengths), marks)[0]
-        intensity[known] = np.exp(log_hazard) * clocks.speed(rows, lengths)
+        lengths = times[known] - waits["opened"][rows]
+        busy = clocks.to_busy(rows, lengths)
+        log_hazard = distribution.terms(histories, busy, np.zeros(len(rows), np.int32))[0]
+        shares = 1 if marks is None else distribution.mark_chances(histories, busy, marks)
+        intensity[known] = (np.exp(log_hazard) * clocks.speed(rows, lengths))[:, None] * shares
     return intensity

@@ -47,12 +47,8 @@ def fit_hawkes(fit: Fit) -> tuple[Model, dict[str, Any]]:
         facts["events_used"] = likelihood.events
     if len(named) <= 1:
         return Hawkes.of(best.base, best.branching[order], best.decay[order], **shared), facts
-    if len(named) < fit.mark_count:
-        facts["pooled_marks"] = (
-            f"the {fit.mark_count - len(named):,} rarest act as one and come by frequency, as only the {len(named)} "
-            "commonest get parameters of their own"
-        )
-    return MarkedHawkes.of(best.base, best.branching[order], best.decay[order], named, **shared), facts
+    model = MarkedHawkes.of(best.base, best.branching[order], best.decay[order], named, **shared)
+    return model, facts | {"note": note for note in model.notes}
 
 
 class Likelihood(Stretch):

@@ -76,6 +76,12 @@ class MarkedHawkes(Model):
         if self.mark_count > len(self.named):
             self.mark_frequencies = np.where(self.classes == len(self.named), self.share_of_class, 0)
 
+    @property
+    def notes(self) -> list[str]:
+        pooled = self.mark_count - len(self.named)
+        said = f"Only the {len(self.named)} commonest marks have parameters of their own."
+        return [f"{said} The other {pooled:,} act as one, and share its events by their frequencies."] * bool(pooled)
+
     @classmethod
     def of(cls, base: np.ndarray, branching: np.ndarray, decay: np.ndarray, named: np.ndarray, **shared: Any) -> Self:
         """If no class is given for other marks, they never come, and one that is met sets off the average."""

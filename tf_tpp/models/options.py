@@ -30,9 +30,8 @@ class FitOptions:
         require_count("time_step", self.time_step, 1, 200)
         if self.steps is not None:
             require_count("steps", self.steps, 1, 1_000_000)
-        rate = self.learning_rate
-        if rate is not None and not (isinstance(rate, int | float | np.number) and 0 < rate < np.inf):
-            raise InputError(f"The learning rate must be a positive number, not {rate!r}.")
+        if self.learning_rate is not None:
+            require_positive("The learning rate", self.learning_rate)
         if self.encoder not in ENCODERS:
             raise InputError(f"There is no encoder {self.encoder!r}. The encoders are {', '.join(ENCODERS)}.")
 
@@ -49,6 +48,11 @@ class FitOptions:
 
 def require_seed(seed: Any) -> None:
     require_count("The seed", seed, 0, 2**63 - 1)
+
+
+def require_positive(what: str, value: Any) -> None:
+    if not (isinstance(value, int | float | np.integer | np.floating) and 0 < value < np.inf):
+        raise InputError(f"{what} must be a positive number, not {value!r}.")
 
 
 def require_count(what: str, value: Any, least: int, most: int) -> None:
