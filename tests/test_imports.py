@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PACKAGES = ["original_port", "tf_tpp", "ablations", "benchmarks"]
 STAGES = [  # of tf_tpp; a module may load those of its own stage and of earlier ones
-    ["errors", "files", "progress", "confidence"],
+    ["errors", "csv_text", "files", "progress", "confidence"],
     ["data"],
     ["reading"],
     ["models"],

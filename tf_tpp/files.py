@@ -5,7 +5,6 @@ import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timezone
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,26 +41,10 @@ def write_text(path: Path, text: str) -> None:
 
 def write_csv(path: Path, frame: "pd.DataFrame") -> None:
     """Write a table at full precision, with an apostrophe before any text that a spreadsheet would run."""
-    safe = frame.rename(columns=escape_formula)
-    for position, dtype in enumerate(frame.dtypes):
-        column = frame.iloc[:, position]
-        if dtype.kind == "O":
-            if escaped := {text: escape_formula(text) for text in column.unique() if escape_formula(text) is not text}:
-                safe.isetitem(position, column.astype(object).replace(escaped))
-        elif dtype.kind == "f":  # Arrow spells numbers several times as fast as pandas
-            safe.isetitem(position, column.astype("float64[pyarrow]").astype("utf8[pyarrow]"))
-        elif getattr(dtype, "tz", None):
-            safe.isetitem(position, _zoned_dates(column))
-    with atomic_path(path) as temporary:
-        safe.to_csv(temporary, index=False, lineterminator="\n")
+    from tf_tpp.csv_text import csv_lines  # pandas and Arrow are slow to import, and --help does not need them
 
-
-def _zoned_dates(column: "pd.Series") -> "pd.Series":
-    """The wall clock and its offset from UTC, which pandas would spell date by date."""
-    wall = column.dt.tz_localize(None)
-    offsets = wall - column.dt.tz_convert(None)
-    names = {offset: str(timezone(offset)).removeprefix("UTC") or "+00:00" for offset in offsets.dropna().unique()}
-    return wall.astype(str).str.replace(r"^(.{10})$", r"\1 00:00:00", regex=True) + offsets.map(names).astype(str)
+    with atomic_path(path) as temporary, temporary.open("wb") as file:
+        file.writelines(csv_lines(frame, escape_formula))
 
 
 def check_page_output(output: Path | None, *inputs: Path) -> None:

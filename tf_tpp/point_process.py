@@ -24,7 +24,8 @@ from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.models.hawkes_given import given_hawkes
 from tf_tpp.models.inter_event_times import InterEventTimes
-from tf_tpp.models.options import FitOptions, require_positive, require_seed
+from tf_tpp.models.options import FitOptions, require_path, require_positive, require_seed
+from tf_tpp.models.own_layer import OwnLayer, layer_classes
 from tf_tpp.models.poisson import Poisson
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths, Prediction, Score, Summary
@@ -41,12 +42,15 @@ class PointProcess:
     working time: seconds if they are dated, else their own unit. Bad input raises `InputError`.
 
     Args:
-        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson" or "hawkes".
+        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson" or "hawkes". By default
+            "multiscale" or, with a layer of your own, "nn".
         seed: of the fit, and of simulations that name none.
         steps, learning_rate: of a neural model's training; by default chosen from the data.
         calendar: whether "multiscale" may use the time of day and the day of the week.
         encoder, time_step: how the paper's models read the past: "rnn", "gru", "lstm", "mlp" or "linear", over the
-            last `time_step` gaps.
+            last `time_step` gaps. Or a Keras layer from standardised log gaps (rows, time_step, 1) to (rows, units).
+        hazard: for "nn", a Keras layer in place of the paper's network. Its `call(h, tau)` takes histories
+            (rows, units) and waits (rows, 1) in mean gaps, and returns Φ (rows, 1), which must rise with `tau`.
 
     Attributes:
         name: the model's name.
@@ -55,19 +59,28 @@ class PointProcess:
 
     def __init__(
         self,
-        model: str = "multiscale",
+        model: str | None = None,
         seed: int = 0,
         *,
         steps: int | None = None,
         learning_rate: float | None = None,
         calendar: bool = True,
-        encoder: str = "rnn",
+        encoder: Any = "rnn",
         time_step: int = 20,
+        hazard: Any = None,
     ) -> None:
+        encoder, hazard = OwnLayer.of(encoder), OwnLayer.of(hazard)
+        if model is None:
+            model = "nn" if isinstance(encoder, OwnLayer) or hazard is not None else "multiscale"
+        if not isinstance(model, str):
+            raise InputError(
+                f"A model is chosen by its name, one of {', '.join(MODELS)}; not by a {type(model).__name__}. "
+                "Events go to fit(), and a Keras layer to encoder= or hazard=."
+            )
         if model not in MODELS:
             raise InputError(f"There is no model {model!r}. The models are {', '.join(MODELS)}.")
         self.name = model
-        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step)
+        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step, hazard)
         self.options.require_usable(model, MODELS[model].model.option_names)
         self.reading: dict[str, Any] = {}
         self._vocabulary = Vocabulary()
@@ -263,15 +276,18 @@ class PointProcess:
             "facts": self._facts,
             "fingerprint": self._fingerprint,
         }
-        storage.write(Path(path), record, self._distribution.model)
+        storage.write(require_path("save", path), record, self._distribution.model)
 
     def __repr__(self) -> str:
         return f"PointProcess({self.name!r}, {'not fitted' if self._fitted is None else 'fitted'})"
 
 
-def load(path: str | Path) -> PointProcess:
-    """The model that `PointProcess.save` wrote, in this release or an earlier one. No code from the file is run."""
-    record, model = storage.read(Path(path))
+def load(path: str | Path, layers: Sequence[type] = ()) -> PointProcess:
+    """The model that `PointProcess.save` wrote, in this release or an earlier one.
+
+    No code that the file names is run. A model with layers of your own needs their classes as `layers`.
+    """
+    record, model = storage.read(require_path("load", path), layer_classes(layers))
     try:
         process = PointProcess(record["model"], **record["options"])._holding(model)
         words = record["vocabulary"]

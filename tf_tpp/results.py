@@ -1,25 +1,40 @@
 """What a fitted model returns. Times and waits are in working time: seconds for dated events, else the file's unit."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from tf_tpp.data.events import Events
+from tf_tpp.errors import InputError
 
 LEVELS = (0.05, 0.5, 0.95)  # of the low, median and high wait
-
-
-def evenly(rows: np.ndarray, most: int) -> np.ndarray:
-    """All of them, or so many at even steps from the first to the last."""
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
+PER_EVENT = ("time_nll", "mark_nll", "residual", "wait", "low_wait", "median_wait", "high_wait")
+MOST_PREDICTED = 50_000  # events that commands and `compare` take `rmse` and `accuracy` from: about a second's work
+RUNS = 20  # of neighbouring events in a sample, which share most of their history
 
 
 def lost_mass_notes(lost_mass: float) -> list[str]:
     chance = f"it leaves a chance of about {lost_mass:.2g} that no event comes"
     return [f"This model's density does not integrate to 1: {chance}."] if lost_mass >= 1e-4 else []
+
+
+def tail_notes(rests_on_tail: np.ndarray) -> list[str]:
+    said = "rest on the tail: most of each comes from the longest 1% of waits, which few events inform."
+    return [f"{rests_on_tail.sum():,} of {len(rests_on_tail):,} mean waits {said}"] if rests_on_tail.any() else []
+
+
+class Predictor(Protocol):
+    """A model's point predictions for the events at some positions."""
+
+    @property
+    def mark_names(self) -> tuple[str, ...]: ...
+    def mean_waits(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+    def likeliest_marks(self, index: np.ndarray) -> np.ndarray: ...
+    def mark_probabilities(self, index: np.ndarray) -> np.ndarray: ...
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +50,8 @@ class Score:
         low_wait, median_wait, high_wait: with `intervals=True`, the 5%, 50% and 95% points of the wait as they stood
             at the event before; infinite where the model gives that much chance to no event at all.
         notes: what the reader of these numbers should know.
+
+    The mean waits, the marks' probabilities, `rmse` and `accuracy` are worked out when first read.
     """
 
     source: Events
@@ -48,6 +65,7 @@ class Score:
     median_wait: np.ndarray | None = None
     high_wait: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    predictor: Predictor = field(kw_only=True)
 
     @property
     def events(self) -> int:
@@ -93,12 +111,76 @@ class Score:
             return None
         return float(np.mean((self.low_wait <= self.wait) & (self.wait <= self.high_wait)))
 
-    def to_frame(self) -> pd.DataFrame:
-        """One row per scored event: `sequence`, the recorded `time`, `mark` if any, `nll` and the arrays above."""
+    @cached_property
+    def _means(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.predictor.mean_waits(self.index)
+
+    @property
+    def mean_wait(self) -> np.ndarray:
+        """As it stood at the event before, given that another event comes, and without the tail kept for holes."""
+        return self._means[0]
+
+    @property
+    def rests_on_tail(self) -> np.ndarray:
+        """Whether most of the `mean_wait` comes from the longest 1% of waits. Then trust the median instead."""
+        return self._means[1]
+
+    @property
+    def rmse(self) -> float:
+        """The root mean squared distance of the wait from its mean."""
+        return float(np.sqrt(np.mean((self.wait - self.mean_wait) ** 2)))
+
+    @cached_property
+    def mark_probabilities(self) -> np.ndarray | None:
+        """(events, marks) given each event's time, among the model's `mark_names`; None without marks."""
+        return self.predictor.mark_probabilities(self.index) if self.predictor.mark_names else None
+
+    @cached_property
+    def likeliest_mark(self) -> np.ndarray | None:
+        """Its name, given each event's time; None without marks."""
+        names = np.array(self.predictor.mark_names, object)
+        return names[self.predictor.likeliest_marks(self.index)] if len(names) else None
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of events that had their likeliest mark; None without marks."""
+        if self.likeliest_mark is None or self.source.marks is None:
+            return None
+        return float(
+            np.mean(np.array(self.source.mark_names, object)[self.source.marks[self.index]] == self.likeliest_mark)
+        )
+
+    def sample(self, most: int) -> "Score":
+        """At most so many of the scored events, in runs spread over them all, with their share of the censored waits."""
+        if not (isinstance(most, int | np.integer) and most > 0):
+            raise InputError(f"A sample needs a whole number of events, 1 or more; not {most!r}.")
+        if self.events <= most:
+            return self
+        run = np.arange(most) * RUNS // most
+        kept = np.arange(most) + run * (self.events - most) // max(run[-1], 1)
+        arrays = {name: getattr(self, name)[kept] for name in ("index", *PER_EVENT) if getattr(self, name) is not None}
+        return replace(self, censored=self.censored * most / self.events, **arrays)
+
+    def point_errors(self, most: int = MOST_PREDICTED) -> tuple[dict[str, float | None], list[str]]:
+        """`rmse` and `accuracy` of a `sample`, and what their reader should know."""
+        part = self.sample(most)
+        notes = [f"rmse and accuracy are those of {part.events:,} events, in {RUNS} runs spread over all."] * (
+            part is not self
+        )
+        return {"rmse": part.rmse, "accuracy": part.accuracy}, notes + tail_notes(part.rests_on_tail)
+
+    def to_frame(self, predictions: bool = False) -> pd.DataFrame:
+        """One row per scored event: `sequence`, the recorded `time`, `mark` if any, `nll` and the arrays above.
+
+        With `predictions`, also `mean_wait`, `rests_on_tail`, `likeliest_mark`, and `p_` before each mark's name.
+        """
         frame = self.source.to_frame().iloc[self.index].reset_index(drop=True)
-        names = ("time_nll", "mark_nll", "residual", "wait", "low_wait", "median_wait", "high_wait")
+        names = PER_EVENT + ("mean_wait", "rests_on_tail", "likeliest_mark") * bool(predictions)
         columns = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
-        return frame.assign(nll=self.time_nll + self.mark_nll, **columns)
+        frame = frame.assign(nll=self.time_nll + self.mark_nll, **columns)
+        if predictions and self.mark_probabilities is not None:
+            return frame.join(pd.DataFrame(self.mark_probabilities, columns=self.predictor.mark_names).add_prefix("p_"))
+        return frame
 
     def by_sequence(self) -> pd.DataFrame:
         """The sequences, most unusual first: their scored `events`, the `expected` number, their total `nll`, and the
@@ -133,6 +215,7 @@ class Prediction:
         mark_probabilities: (sequences, marks) in the order of `mark_names`; None without marks.
         chance_of_more: that the sequence has another event at all.
         chance_of_reaching: with `until`, that it ever gets there.
+        mean_wait, rests_on_tail: as in `Score`, given the quiet until `now`; None with `until`.
     """
 
     source: Events
@@ -145,6 +228,8 @@ class Prediction:
     notes: list[str]
     chance_of_more: np.ndarray
     chance_of_reaching: np.ndarray | None
+    mean_wait: np.ndarray | None = None
+    rests_on_tail: np.ndarray | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """One row per sequence: `now`, the three waits, the times they end at, and the likeliest mark."""
@@ -156,9 +241,8 @@ class Prediction:
             columns["mark"] = pd.Index(self.mark_names, dtype=str)[self.mark_probabilities.argmax(axis=1)]
             columns["mark_probability"] = self.mark_probabilities.max(axis=1)
         columns["chance_of_more"] = self.chance_of_more
-        if self.chance_of_reaching is not None:
-            columns["chance_of_reaching"] = self.chance_of_reaching
-        return pd.DataFrame(columns)
+        further = {name: getattr(self, name) for name in ("chance_of_reaching", "mean_wait", "rests_on_tail")}
+        return pd.DataFrame(columns | {name: column for name, column in further.items() if column is not None})
 
     def __repr__(self) -> str:
         return "\n".join([repr(self.to_frame()), *self.notes])
@@ -196,6 +280,8 @@ class Summary(dict[str, Any]):
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, list) and len(value) > 12 and isinstance(value[0], float):
+        return f"{_text(value[:8])} and {len(value) - 8:,} more"
     if isinstance(value, list):
         return ", ".join(map(_text, value)) or "none"
     return f"{value:.4g}" if isinstance(value, float) else f"{value:,}" if type(value) is int else str(value)

@@ -21,6 +21,8 @@ COLUMNS = {
     "behind_low": "{:z.4f}",
     "behind_high": "{:z.4f}",
     "mae": "{:.5g}",
+    "rmse": "{:.5g}",
+    "accuracy": "{:.1%}",
     "coverage": "{:.1%}",
     "ks_p": "{:.2g}",
     "seconds": "{:.1f}",
@@ -61,9 +63,11 @@ def compare(
     if as_json:
         facts = {"test_events": result.test_events, "unit": events.unit, "best": result.best, "verdict": result.verdict}
         return print_json(facts | {"models": result.table.to_dict("index")})
-    print_table(result.to_frame(), COLUMNS)
+    marked = result.table.accuracy.notna().any()
+    print_table(result.to_frame().drop(columns=[] if marked else "accuracy"), COLUMNS)
     click.echo(
         f"\nnll: nats per event with times in {events.unit}; lower is better, and its sign means nothing.\n"
         "gain: Poisson's nll minus the model's. behind: the model's nll minus the best, with a paired 95% interval.\n"
-        f"mae: of the median wait, in {events.unit}. coverage: of the 90% interval.\n\n{result.verdict}"
+        f"mae: of the median wait, and rmse: of the mean wait, in {events.unit}. "
+        f"{'accuracy: of the likeliest mark. ' if marked else ''}coverage: of the 90% interval.\n\n{result.verdict}"
     )

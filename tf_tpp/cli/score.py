@@ -1,11 +1,12 @@
 """`tf-tpp score`: how surprising some events are."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from tf_tpp.cli.display import check_outputs, print_table, spell_time, write_outputs
+from tf_tpp.cli.display import check_outputs, print_table, spell_time
 from tf_tpp.cli.inputs import about, load_and_read
 from tf_tpp.cli.options import OUTPUT, after_option, json_option, model_and_file, reading_options, seed_option
 from tf_tpp.cli.output import print_json, print_notices
@@ -18,6 +19,11 @@ from tf_tpp.files import write_csv
 @after_option
 @click.option("--per-event", type=OUTPUT, metavar="OUT.csv", help="Write each event's loss there.")
 @click.option("--per-sequence", type=OUTPUT, metavar="OUT.csv", help="Write the sequences there, most unusual first.")
+@click.option(
+    "--predictions",
+    is_flag=True,
+    help="Predict every event, however many; --per-event then has its mean wait and each mark's probability.",
+)
 @json_option
 @seed_option
 @reading_options
@@ -26,6 +32,7 @@ def score(
     files: tuple[Path, ...],
     per_event: Path | None,
     per_sequence: Path | None,
+    predictions: bool,
     as_json: bool,
     **how: Any,
 ) -> None:
@@ -37,18 +44,24 @@ def score(
     model, events = load_and_read(model_file, files, **how)
     with about(*files):
         result = model.score(events)
-    write_outputs(result, per_event)
-    if per_sequence:
-        write_csv(per_sequence, result.by_sequence())
-        click.echo(f"Wrote {per_sequence}", err=True)
-    print_notices(result.notes)
+        errors, notes = result.point_errors(result.events) if predictions else result.point_errors()
+        tables: dict[Path | None, Any] = {
+            per_event: partial(result.to_frame, predictions),
+            per_sequence: result.by_sequence,
+        }
+        for path in filter(None, tables):
+            write_csv(path, tables[path]())
+            click.echo(f"Wrote {path}", err=True)
+    print_notices(notes := result.notes + notes)
     baseline = result.poisson_nll
     if as_json:
         facts = {"nll": result.nll, "events": result.events, "unit": events.unit, "gain": baseline - result.nll}
-        return print_json(facts | {"notes": result.notes})
+        return print_json(facts | errors | {"notes": notes})
+    marks = "" if errors["accuracy"] is None else f", and the likeliest mark an accuracy of {errors['accuracy']:.1%}"
     click.echo(
         f"{result.nll:.4f} nats per event over {result.events:,} events, times in {events.unit}; lower is better.\n"
-        f"Their best constant rate scores {baseline:.4f}, so the gain is {baseline - result.nll:z.4f}.\n\n"
+        f"Their best constant rate scores {baseline:.4f}, so the gain is {baseline - result.nll:z.4f}.\n"
+        f"The mean wait has an rmse of {errors['rmse']:.5g}{marks}.\n\n"
         "The most surprising events:"
     )
     columns = {"sequence": "{}"} if len(events.sequence_names) > 1 else {}

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from tf_tpp.data.events import Events
-from tf_tpp.diagnostics.response import aftermath
+from tf_tpp.diagnostics.response import aftermath, evenly
 from tf_tpp.diagnostics.sentences import SLIGHT
 from tf_tpp.errors import InputError, option
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.vocabulary import Vocabulary
-from tf_tpp.results import evenly
 
 if TYPE_CHECKING:
     from tf_tpp.inference.distribution import Distribution
@@ -20,7 +19,7 @@ MOST_MEASURED, MOST_EXACT = 128, 2000  # marks in a table
 SAMPLE, LEAST, MOST = 800, 10, 300  # events that are taken out in all, and of one mark
 SPANS = 2 ** np.arange(8)  # of waits after each, by which its effect is added up
 FADED = 0.25  # of the largest span's effect; what follows a span with less is mostly the noise of slow features
-EDGES = np.array([0, 0.04, 0.25, 1])  # of the parts of a wait in which the marks' chances are taken as fixed
+EDGES = np.array([0, 0.03, 0.13, 0.4, 1])  # of the parts of a wait in which the marks' chances are taken as fixed
 
 
 def influence(distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> pd.DataFrame:

@@ -9,7 +9,6 @@ import pandas as pd
 from tf_tpp.data.columns import Columns
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
-from tf_tpp.results import evenly
 
 if TYPE_CHECKING:
     from tf_tpp.inference.distribution import Distribution
@@ -34,6 +33,11 @@ def response(distribution: "Distribution", waits: InterEventTimes) -> pd.DataFra
     logs = np.log(np.where(seen, with_it, 1) / np.where(seen, without, 1))
     ratio = np.exp(logs.sum(axis=0) / np.maximum(seen.sum(axis=0), 1))
     return pd.DataFrame({"lag": lags, "extra": (with_it - without).mean(axis=0).cumsum(), "ratio": ratio})
+
+
+def evenly(rows: np.ndarray, most: int) -> np.ndarray:
+    """All of them, or so many at even steps from the first to the last."""
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
 class Aftermath(NamedTuple):
@@ -62,8 +66,8 @@ def aftermath(model: "Model", waits: InterEventTimes, rows: np.ndarray, removed:
         columns["clock"][nexts] = waits["clock"][rows]
     later = np.flatnonzero(np.arange(offsets[-1]) >= np.repeat(nexts, np.diff(offsets)))
     histories = model.histories(replace(waits, columns=columns, offsets=offsets), later)
-    places = (np.searchsorted(later, edge) for edge in (nexts, offsets[1:]))
-    return Aftermath(histories, np.nan_to_num(columns["gap"][later]), *places, earlier)
+    nexts, stops = (np.searchsorted(later, edge) for edge in (nexts, offsets[1:]))
+    return Aftermath(histories, np.nan_to_num(columns["gap"][later]), nexts, stops, earlier)
 
 
 def _expected(

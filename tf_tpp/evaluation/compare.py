@@ -1,7 +1,7 @@
 """Fitting several models on the same events and scoring them on held-out ones."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,8 +56,9 @@ class Comparison:
 
     Attributes:
         table: by model: `nll`; `gain`, Poisson's `nll` minus this; `behind`, this `nll` minus the best, with its
-            paired 95% interval `behind_low` to `behind_high`; `mae` of the median wait; `coverage` of the 90% interval;
-            `ks_p`; `seconds` to fit; and a `note`, which explains any missing value.
+            paired 95% interval `behind_low` to `behind_high`; `mae` of the median wait; `rmse` of the mean wait;
+            `accuracy` of the likeliest mark; `coverage` of the 90% interval; `ks_p`;
+            `seconds` to fit; and a `note`, which explains any missing value.
         models: the fitted models, by name.
         caveat: empty; nothing is known to bias the comparison.
         swayed_by: by model, the few events on which its distance from the best rests, in words; or nothing.
@@ -98,7 +99,7 @@ class Comparison:
         return self.table.reset_index()
 
     def __repr__(self) -> str:
-        return f"{self.table.drop(columns='note').round(4)}\n{self.verdict}"
+        return f"{self.table.drop(columns='note').dropna(axis=1, how='all').round(4).to_string()}\n{self.verdict}"
 
 
 def compare(
@@ -116,7 +117,11 @@ def compare(
     `split` is "time" or "sequence"; by default "time", unless each sequence has a clock of its own.
     `validation` replaces the part of the training events that a model would hold out to decide when to stop.
     """
-    candidates = {name: PointProcess(name, seed) for name in (MODELS if models is None else models)}
+    if isinstance(models, str) or not isinstance(models, Iterable | None):
+        raise InputError(f"Give the models as a list of names, such as ['multiscale', 'hawkes']; not {models!r}.")
+    candidates = {
+        model.name: model for model in (PointProcess(n, seed) for n in (MODELS if models is None else models))
+    }
     if not candidates:
         raise InputError(f"Name at least one model of {', '.join(MODELS)}.")
     if test is None and validation is not None:
@@ -139,14 +144,15 @@ def compare(
             continue
         score = fitted[name].score(test, intervals=True)
         losses[name] = event_losses(score)
-        rows[name] = {
+        errors, notes = score.point_errors()
+        rows[name] = errors | {
             "nll": score.nll,
             "gain": poisson - score.nll,
             "mae": score.mae,
             "coverage": score.coverage,
             "ks_p": ks_test(score)[1],
             "seconds": fitted[name].summary()["seconds"],
-            "note": " ".join(score.notes),
+            "note": " ".join(score.notes + notes),
         }
     if not fitted:
         raise InputError(next(iter(rows.values()))["note"])
@@ -161,6 +167,7 @@ def compare(
         if len(losses[name]) < 2:
             rows[name]["note"] = f"{rows[name]['note']} One test event gives no interval.".strip()
     numbers = ["nll", "gain", "behind", "behind_low", "behind_high", "mae", "coverage", "ks_p", "seconds"]
+    numbers += ["rmse", "accuracy"]
     table = pd.DataFrame.from_dict(rows, "index").reindex(columns=[*numbers, "note"]).rename_axis("model")
     table = table.astype(dict.fromkeys(numbers, float)).sort_values("nll", kind="stable")
     return Comparison(table, fitted, len(losses[best]), swayed_by=swayed_by)

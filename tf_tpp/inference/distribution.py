@@ -1,5 +1,6 @@
 """Likelihood, censoring, quantiles and sampling, each derived once from a model's cumulative hazard Φ."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,10 +11,13 @@ from tf_tpp.data.columns import Columns
 from tf_tpp.models.base import ANY_MARK, CHUNK, Model, Tensors
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.likelihood import TINY, log_likelihood, model_inputs
+from tf_tpp.models.storage import put_together, taken_apart
 from tf_tpp.models.tracing import on_columns
 
 LOG_RANGE = 60.0  # waits are sought between e^−60 and e^60 units; a longer one never ends
 MARK_NODES = 16
+# The mean wait is integrated between the waits at which Φ has these values. The last stretch is the longest hundredth.
+MEAN_EDGES, MEAN_NODES = (0.05, 1.0, np.log(100), 16.0), 6
 
 
 def invert(model: Model, h: Any, elapsed: tf.Tensor, target: tf.Tensor) -> tf.Tensor:
@@ -49,10 +53,38 @@ def invert(model: Model, h: Any, elapsed: tf.Tensor, target: tf.Tensor) -> tf.Te
     return tf.where(x > LOG_RANGE - 1, tf.constant(np.inf, x.dtype), tf.exp(x))
 
 
-def among_ending(model: Model, h: Any, target: tf.Tensor) -> tf.Tensor:
+def final_level(model: Model, h: Any, like: tf.Tensor) -> tf.Tensor:
+    """Of a Φ that levels off."""
+    return model.hazard(h, tf.ones_like(like) * np.exp(LOG_RANGE / 2))[1]
+
+
+def among_ending(target: tf.Tensor, limit: tf.Tensor) -> tf.Tensor:
     """Turn unit exponential draws into draws of Φ(wait) given that the wait ends, for a Φ that levels off."""
-    limit = model.hazard(h, tf.ones_like(target) * np.exp(LOG_RANGE / 2))[1]
     return -tf.math.log1p(-tf.math.expm1(-target) * tf.math.expm1(-limit))
+
+
+def survival_steps(model: Model, rows: Tensors) -> tuple[tf.Tensor, tf.Tensor]:
+    """A step function with the area of the further wait's survival, given that it ends and is no hole.
+
+    Returns where each step ends, and its height, both (waits, steps). The heights are those at Gauss's nodes in τ^¼.
+    """
+    elapsed = rows["spent"]
+    h = model.simulated(model.encode(rows), tf.zeros_like(elapsed))
+    spent = model.hazard(h, elapsed + TINY)[1]
+    limit = tf.ones_like(spent) * np.inf if model.proper else final_level(model, h, spent) - spent
+
+    def edge(target: tf.Tensor) -> tf.Tensor:  # where Φ levels off, single precision cannot follow it as far
+        return invert(model, h, elapsed, among_ending(target if model.proper else tf.minimum(target, 10), limit))
+
+    highs = tf.map_fn(edge, tf.constant(MEAN_EDGES, elapsed.dtype), parallel_iterations=1)[:, None]
+    lows = tf.concat([0 * highs[:1], highs[:-1]], axis=0)  # (stretches, 1, waits)
+    nodes, weights = (part[:, None] for part in np.polynomial.legendre.leggauss(MEAN_NODES))
+    roots = tf.sqrt(tf.sqrt(lows)) * (1 - nodes) / 2 + tf.sqrt(tf.sqrt(highs)) * (1 + nodes) / 2
+    waits, shares = tf.square(tf.square(roots)), tf.cumsum(roots * tf.square(roots) * weights, axis=1)
+    ends, shape = lows + (highs - lows) * shares / shares[:, -1:], [len(MEAN_EDGES) * MEAN_NODES, tf.size(elapsed)]
+    gained = tf.map_fn(lambda w: model.hazard(h, elapsed + w)[1], tf.reshape(waits, shape), parallel_iterations=1)
+    heights = 1 - tf.math.expm1(spent - gained) / tf.math.expm1(-limit)
+    return tf.transpose(tf.reshape(ends, shape)), tf.transpose(tf.nn.relu(heights))
 
 
 class Distribution:
@@ -75,18 +107,20 @@ class Distribution:
                 share = -tf.math.expm1(-target) / more(rows)
                 wait = invert(model, h, rows["spent"], tf.where(share < 1, -tf.math.log1p(-share), target))
                 return tf.where(share < 1, wait, tf.constant(np.inf, wait.dtype))
-            return invert(
-                model,
-                h,
-                rows["spent"],
-                among_ending(model, h, target) if always_ending and not model.proper else target,
-            )
+            if always_ending and not model.proper:
+                target = among_ending(target, final_level(model, h, target))
+            return invert(model, h, rows["spent"], target)
 
+        self._always_ending = always_ending
         self.model, self._mark_edges = model, np.cumsum(model.mark_frequencies)
         self._terms = on_columns(partial(log_likelihood, model), CHUNK)
         self._waits, self._draws = on_columns(waits, CHUNK), on_columns(draws, CHUNK)
-        self._more = on_columns(more, CHUNK)
+        self._more, self._steps = on_columns(more, CHUNK), on_columns(partial(survival_steps, model), CHUNK)
         self._choices = on_columns(lambda rows: model.mark_choices(model.encode(rows), rows["tau"]), CHUNK)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Graphs cannot be pickled or copied, so the model travels as its settings and weights."""
+        return _restored, (taken_apart(self.model), self._always_ending)
 
     @cached_property
     def always_ending(self) -> "Distribution":
@@ -125,6 +159,19 @@ class Distribution:
         targets = np.tile(-np.log1p(-np.asarray(levels)), len(spent))
         return self._until(self._waits, histories.take(rows), spent[rows], targets).reshape(-1, len(levels))
 
+    def means(
+        self, histories: Columns, spent: np.ndarray, to_plain: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean further wait, given that it ends and without the tail kept for holes; and whether most of that mean
+        comes from the longest hundredth of the waits. `to_plain` turns (waits, columns) of busy time into working time.
+        """
+        ends, heights = self._steps(histories.without("unit").plus(spent=spent / histories["unit"]))
+        known = np.isfinite(ends + heights).all(axis=1)
+        ends = to_plain(np.where(known[:, None], ends, 0) * histories["unit"][:, None])
+        areas = np.diff(ends, prepend=0) * heights
+        means, tails = areas.sum(axis=1), areas[:, -MEAN_NODES:].sum(axis=1) + ends[:, -MEAN_NODES - 1] / 100
+        return np.where(known, means, np.inf), ~known | (tails > means / 2)
+
     def draw_marks(self, histories: Columns, waits: np.ndarray, uniform: np.ndarray) -> np.ndarray:
         """A mark for each event that ends one of the waits, from `uniform` draws of shape (waits, 2)."""
         if not self.model.mark_count:
@@ -149,7 +196,8 @@ class Distribution:
 
     def mark_chances(self, histories: Columns, waits: np.ndarray, marks: np.ndarray) -> np.ndarray:
         """(waits, marks) the chance of each of these marks, for an event that ends the wait."""
-        return self._by_mark(*self._choices(model_inputs(histories, waits)), marks)
+        chances, choices = self._choices(model_inputs(histories, waits))
+        return self._by_mark(chances, choices, marks)
 
     def likeliest_marks(self, histories: Columns, waits: np.ndarray) -> np.ndarray:
         """(waits,) the likeliest mark of an event that ends the wait."""
@@ -167,3 +215,7 @@ class Distribution:
         cells = columns[choices] + (len(marks) + 2) * np.arange(len(choices))[:, None]
         table = np.bincount(cells.ravel(), chances.ravel(), len(choices) * (len(marks) + 2)).reshape(-1, len(marks) + 2)
         return table[:, :-2] + table[:, -1:] * self.model.mark_frequencies[marks]
+
+
+def _restored(parts: tuple[Any, ...], always_ending: bool) -> Distribution:
+    return Distribution(put_together(*parts), always_ending)

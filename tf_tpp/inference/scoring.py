@@ -1,10 +1,17 @@
 """Scoring events: each wait's terms of the likelihood, gathered per event and per sequence."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+
 import numpy as np
 
+from tf_tpp.data.columns import Columns
 from tf_tpp.data.events import Events
+from tf_tpp.data.limits import MAX_MARK_PROBABILITIES
 from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
+from tf_tpp.models.clock import Clocks
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.likelihood import TINY
@@ -20,10 +27,7 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
             "a sequence's first event is history only."
         )
     waits, clocks = model.timed(waits)
-    # Where a window is cut in two, the quiet up to the cut belongs to the earlier part, as its censored last wait.
-    windowed = np.repeat(~np.isnan(events.watched_until), np.diff(waits.offsets))
-    past = np.where(windowed, np.fmax(events.scored_from - waits["opened"], 0), 0)
-    terms = np.zeros((3, len(waits)))
+    past, terms = _before_cut(events, waits), np.zeros((3, len(waits)))
     quantiles = []
     notes: list[str] = []
     counted = np.flatnonzero(waits["counted"])
@@ -59,7 +63,59 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         notes += missing_medians(median)
     index = np.flatnonzero(waits.observed[waits["mark"] != NO_EVENT])
     censored, wait = terms[1, waits.offsets[1:] - 1], (waits["length"] - past)[waits.observed]
-    return Score(events, index, wait, residual - log_intensity, 0 - mark, residual, censored, low, median, high, notes)
+    losses, predictor = (residual - log_intensity, 0 - mark), PointPredictor(distribution, vocabulary, events)
+    return Score(events, index, wait, *losses, residual, censored, low, median, high, notes, predictor=predictor)
+
+
+def _before_cut(events: Events, waits: InterEventTimes) -> np.ndarray:
+    """Where a window is cut in two, the quiet up to the cut belongs to the earlier part, as its censored last wait."""
+    windowed = np.repeat(~np.isnan(events.watched_until), np.diff(waits.offsets))
+    return np.where(windowed, np.fmax(events.scored_from - waits["opened"], 0), 0)
+
+
+@dataclass(frozen=True)
+class PointPredictor:
+    """What a `Score` works out only when asked. Each `index` holds ascending positions in the events."""
+
+    distribution: Distribution
+    vocabulary: Vocabulary
+    events: Events
+
+    @property
+    def mark_names(self) -> tuple[str, ...]:
+        return self.vocabulary.mark_names
+
+    @cached_property
+    def _timed(self) -> tuple[InterEventTimes, Clocks]:
+        waits = InterEventTimes.of(self.events, self.vocabulary)
+        return self.distribution.model.timed(waits.plus(past=_before_cut(self.events, waits)))
+
+    def _chunks(self, index: np.ndarray) -> Iterator[tuple[InterEventTimes, Clocks, np.ndarray, Columns]]:
+        (waits, clocks), rows = self._timed, index + self.events.owners[index]
+        return (
+            (waits, clocks, rows[own], histories) for own, histories in self.distribution.model.batches(waits, rows)
+        )
+
+    def mean_waits(self, index: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        parts = []
+        for waits, clocks, rows, histories in self._chunks(index):
+            past = waits["past"][rows]
+            spent = np.where(past > 0, clocks.to_busy(rows, past), 0)
+            parts.append(self.distribution.means(histories, spent, partial(clocks.to_plain, rows, past)))
+        means, flags = map(np.concatenate, zip(*parts, strict=True))
+        return means, flags
+
+    def likeliest_marks(self, index: np.ndarray) -> np.ndarray:
+        return np.concatenate([self.distribution.likeliest_marks(h, w["gap"][r]) for w, _, r, h in self._chunks(index)])
+
+    def mark_probabilities(self, index: np.ndarray) -> np.ndarray:
+        if len(index) * len(self.mark_names) > MAX_MARK_PROBABILITIES:
+            raise InputError(
+                f"{len(index):,} events times {len(self.mark_names):,} marks pass the limit of "
+                f"{MAX_MARK_PROBABILITIES:,} probabilities. Score fewer events at a time."
+            )
+        marks, chances = np.arange(len(self.mark_names)), self.distribution.mark_chances
+        return np.concatenate([chances(h, w["gap"][r], marks).astype("float32") for w, _, r, h in self._chunks(index)])
 
 
 def missing_medians(medians: np.ndarray) -> list[str]:

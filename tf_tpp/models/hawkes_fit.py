@@ -48,7 +48,7 @@ def fit_hawkes(fit: Fit) -> tuple[Model, dict[str, Any]]:
     if len(named) <= 1:
         return Hawkes.of(best.base, best.branching[order], best.decay[order], **shared), facts
     model = MarkedHawkes.of(best.base, best.branching[order], best.decay[order], named, **shared)
-    return model, facts | {"note": note for note in model.notes}
+    return model, facts | ({"note": " ".join(model.notes)} if model.notes else {})
 
 
 class Likelihood(Stretch):

@@ -103,7 +103,7 @@ class Priors:
         mixed = np.concatenate([point.information[:, :size, size:], by_scale], axis=2)
         follow, alone = inverse @ mixed, np.vecdot(inverse, gradient[:, None])
         curvature = linalg.block_diag(point.information[:, size:, size:].sum(axis=0), *self._total(strengths))
-        curvature += 0.1 * np.eye(terms + groups) - np.tensordot(mixed, follow, [(0, 1), (0, 1)])
+        curvature += 0.1 * np.eye(terms + groups) - np.tensordot(mixed, follow, ((0, 1), (0, 1)))
         slope = np.append(point.gradient[:, size:].sum(axis=0) + self.occam_by_decay, np.zeros(groups))
         shared = np.clip(np.linalg.solve(curvature, np.tensordot(alone, mixed) - slope), -0.5, 0.9)
         shared[:terms] = np.maximum(shared[:terms], np.log(slowest / point.decay))

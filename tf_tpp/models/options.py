@@ -1,5 +1,6 @@
 """What a user may set about a fit, checked once."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,9 @@ import numpy as np
 
 from tf_tpp.errors import InputError
 from tf_tpp.models import ENCODERS
+from tf_tpp.models.own_layer import OwnLayer
 
-TUNABLE = ("steps", "learning_rate", "calendar", "encoder", "time_step")
+TUNABLE = ("steps", "learning_rate", "calendar", "encoder", "time_step", "hazard")
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,9 @@ class FitOptions:
     steps: int | None = None
     learning_rate: float | None = None
     calendar: bool = True
-    encoder: str = "rnn"
+    encoder: str | OwnLayer = "rnn"
     time_step: int = 20
+    hazard: OwnLayer | None = None
     progress: bool | None = None
     log_dir: str | Path | None = None
 
@@ -32,18 +35,34 @@ class FitOptions:
             require_count("steps", self.steps, 1, 1_000_000)
         if self.learning_rate is not None:
             require_positive("The learning rate", self.learning_rate)
-        if self.encoder not in ENCODERS:
-            raise InputError(f"There is no encoder {self.encoder!r}. The encoders are {', '.join(ENCODERS)}.")
+        if not isinstance(self.encoder, OwnLayer) and not (isinstance(self.encoder, str) and self.encoder in ENCODERS):
+            raise InputError(
+                f"There is no encoder {self.encoder!r}. The encoders are {', '.join(ENCODERS)}, or a Keras layer."
+            )
+        if not isinstance(self.hazard, OwnLayer | None):
+            raise InputError(f"hazard= takes a Keras layer whose call(h, tau) gives Φ; not {self.hazard!r}.")
+        if not isinstance(self.calendar, bool | np.bool_):
+            raise InputError(f"calendar= takes True or False, not {self.calendar!r}.")
+        if self.log_dir is not None:
+            require_path("log_dir=", self.log_dir)
 
     def require_usable(self, model: str, heeded: tuple[str, ...]) -> None:
         """Refuse a setting that the model would ignore."""
         for name in TUNABLE:
             if name not in heeded and getattr(self, name) != getattr(FitOptions, name):
-                raise InputError(f"The {model} model has no setting {name!r}. Leave it out, or choose another model.")
+                better = "a model such as 'nn'" if name in ("encoder", "time_step", "hazard") else "another model"
+                raise InputError(f"The {model} model has no setting {name!r}. Leave it out, or choose {better}.")
 
     def chosen(self) -> dict[str, Any]:
-        """The arguments of `PointProcess`, as plain data."""
-        return {name: np.asarray(getattr(self, name)).tolist() for name in ("seed", *TUNABLE)}
+        """The arguments of `PointProcess`, as plain data or `OwnLayer`."""
+        names = (name for name in ("seed", *TUNABLE) if name != "hazard" or self.hazard)
+        return {name: np.asarray(getattr(self, name)).tolist() for name in names}
+
+
+def require_path(what: str, value: Any) -> Path:
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{what} takes a path, as text or a pathlib.Path; not {type(value).__name__}.")
+    return Path(value)
 
 
 def require_seed(seed: Any) -> None:
@@ -56,5 +75,5 @@ def require_positive(what: str, value: Any) -> None:
 
 
 def require_count(what: str, value: Any, least: int, most: int) -> None:
-    if not (isinstance(value, int | np.integer) and least <= value <= most):
+    if isinstance(value, bool) or not (isinstance(value, int | np.integer) and least <= value <= most):
         raise InputError(f"{what} must be a whole number from {least:,} to the limit of {most:,}, not {value!r}.")

@@ -2,16 +2,19 @@
 
 import json
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 
 from tf_tpp.errors import InputError
 from tf_tpp.files import atomic_path
 from tf_tpp.models.base import Model, Plain
 from tf_tpp.models.catalogue import model_class
 from tf_tpp.models.migration import migrate
+from tf_tpp.models.own_layer import OwnLayer
 
 FORMAT = 2
 MAX_BYTES = 2**28  # unpacked; several times the largest model
@@ -21,20 +24,32 @@ MAX_BYTES = 2**28  # unpacked; several times the largest model
 class ModelFile(keras.Model):
     """What Keras saves: the model that `record["model"]` and `record["settings"]` describe, with its weights."""
 
-    def __init__(self, record: dict[str, Any], process: Model | None = None) -> None:
+    def __init__(self, record: dict[str, Any], process: Model) -> None:
         super().__init__(name="tf_tpp")
         self.record = Plain(record)
-        self.process = (
-            model_class(record["model"], record["settings"])(**record["settings"]) if process is None else process
-        )
+        self.process = process
         self.built = True
 
     def get_config(self) -> dict[str, Any]:
-        return {"format": FORMAT, "record": json.dumps(self.record.data)}
+        return {"format": FORMAT, "record": json.dumps(self.record.data, default=OwnLayer.stored)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> "ModelFile":
-        return cls(migrate(json.loads(config["record"]), config["format"]))
+    def from_config(cls, config: dict[str, Any], layers: Sequence[type] = ()) -> "ModelFile":
+        record = migrate(json.loads(config["record"]), config["format"])
+        for part in (record["options"], record["settings"]):
+            own = (name for name in ("encoder", "hazard") if isinstance(part.get(name), dict))
+            part.update({name: OwnLayer.from_stored(part[name], layers) for name in own})
+        return cls(record, model_class(record["model"], record["settings"])(**record["settings"]))
+
+
+def taken_apart(model: Model) -> tuple[type[Model], dict[str, Any], list[np.ndarray]]:
+    return type(model), model.settings.data, model.get_weights()
+
+
+def put_together(kind: type[Model], settings: dict[str, Any], weights: list[np.ndarray]) -> Model:
+    model = kind(**settings)
+    model.set_weights(weights)
+    return model
 
 
 def write(path: Path, record: dict[str, Any], model: Model) -> None:
@@ -47,8 +62,8 @@ def write(path: Path, record: dict[str, Any], model: Model) -> None:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
 
 
-def read(path: Path) -> tuple[dict[str, Any], Model]:
-    """Only the record and the weights are read: no class or function that the file names is ever looked up."""
+def read(path: Path, layers: Sequence[type] = ()) -> tuple[dict[str, Any], Model]:
+    """Only the record and the weights are read: a class that the file names is sought among the `layers` alone."""
     if not path.is_file():
         raise InputError(f"There is no model file {path}. Make one with `tf-tpp fit`.")
     try:
@@ -63,7 +78,7 @@ def read(path: Path) -> tuple[dict[str, Any], Model]:
                 f"{path} was written by a newer tf-tpp, in format {saved['config']['format']}; "
                 f"this one reads formats up to {FORMAT}. Upgrade tf-tpp."
             )
-        file = ModelFile.from_config(saved["config"])
+        file = ModelFile.from_config(saved["config"], layers)
         file.load_weights(path)
     except InputError:
         raise

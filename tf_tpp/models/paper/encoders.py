@@ -7,7 +7,9 @@ import tensorflow as tf
 
 from original_port.rnn import RNN_PP
 from original_port.standardise import StandardisingLayer
+from tf_tpp.errors import InputError
 from tf_tpp.models import ENCODERS
+from tf_tpp.models.own_layer import OwnLayer, tried
 
 
 @keras.saving.register_keras_serializable(package="tf_tpp")
@@ -43,6 +45,32 @@ class WindowEncoder(StandardisingLayer):
         return super().get_config() | {"kind": self.kind, "units": self.units}
 
 
-def window_encoder(kind: str, units: int, time_step: int) -> StandardisingLayer:
-    """The one of `ENCODERS` with that name."""
+class OwnEncoder(StandardisingLayer):
+    """The standardised window through a user's layer. Shapes: (rows, time_step, 1) to (rows, any number)."""
+
+    def __init__(self, own: OwnLayer) -> None:
+        super().__init__()
+        self.layer = own.fresh()
+
+    def build(self, input_shape: tuple[int | None, ...]) -> None:
+        window = tf.zeros((3, *input_shape[1:]))
+        shape = tried(self.layer, f"log gaps of shape (rows, {input_shape[1]}, 1)", window).shape
+        if len(shape) != 2 or shape[0] != 3:
+            raise InputError(
+                f"The encoder must return one vector for each row, of shape (rows, units). Given {window.shape}, "
+                f"{type(self.layer).__name__} returns {shape}. Flatten or pool its output."
+            )
+        self.width = shape[1]
+
+    def call(self, gaps: tf.Tensor) -> tf.Tensor:
+        return self.layer(self.standardise(gaps))
+
+    def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        return (input_shape[0], self.width)
+
+
+def window_encoder(kind: str | OwnLayer, units: int, time_step: int) -> StandardisingLayer:
+    """The one of `ENCODERS` with that name, or the user's."""
+    if isinstance(kind, OwnLayer):
+        return OwnEncoder(kind)
     return RNN_PP(units, time_step) if kind == "rnn" else WindowEncoder(kind, units)

@@ -14,7 +14,9 @@ from tf_tpp.errors import InputError
 from tf_tpp.models.base import Fit, Model, Tensors, basics
 from tf_tpp.models.history import EventBatch, FeatureBlock
 from tf_tpp.models.options import FitOptions
+from tf_tpp.models.own_layer import OwnLayer
 from tf_tpp.models.paper.encoders import window_encoder
+from tf_tpp.models.paper.own_hazard import OwnHazard
 from tf_tpp.models.parts import require_sizes
 from tf_tpp.models.training import BLOCK, Monitor, Trainer, gather_rows, hold_out
 
@@ -47,11 +49,11 @@ class PaperModel(Model):
     """
 
     block_kinds = (GapWindow,)
-    option_names = ("steps", "learning_rate", "encoder", "time_step")
+    option_names: tuple[str, ...] = ("steps", "learning_rate", "encoder", "time_step")
     top_rate = LOW_RATE  # the learning rate for small sets, which get few steps
 
     def __init__(
-        self, encoder: str, mu: float, sigma: float, longest: float, sizes: dict[str, int], **shared: Any
+        self, encoder: str | OwnLayer, mu: float, sigma: float, longest: float, sizes: dict[str, int], **shared: Any
     ) -> None:
         super().__init__(encoder=encoder, mu=mu, sigma=sigma, longest=longest, sizes=sizes, **shared)
         time_step = self.history.feature_count
@@ -101,17 +103,20 @@ class PiecewiseConstant(PaperModel):
 
 
 class Neural(PaperModel):
-    """The paper's network, less its value at τ = 0+, so that Φ starts from 0."""
+    """The paper's network or the user's `hazard`, less its value at τ = 0+, so that Φ starts from 0."""
 
+    option_names = (*PaperModel.option_names, "hazard")
     proper = False
     top_rate = 0.02
 
     def make_head(self) -> hazards.Hazard:
+        if own := self.settings.data.get("hazard"):
+            return OwnHazard(own)
         return hazards.HAZARD_NN(2, self.units, mu_x=self.mu, sigma_x=self.sigma)
 
     def encode(self, history: Tensors) -> Any:
         h = super().encode(history)
-        return h, self.head.cumulative(tf.ones_like(h[:, :1]) * (np.log(1e-30) - self.mu) / self.sigma, h)[:, 0]
+        return h, self.head.cumulative(self.head.standardise(tf.ones_like(h[:, :1]) * 1e-30), h)[:, 0]
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         log_hazard, cumulative = super().hazard(h[0], tau)
@@ -124,6 +129,7 @@ def fit_paper_model(kind: type[PaperModel], fit: Fit) -> tuple[PaperModel, dict[
     gaps = fit.waits["length"][fit.waits.observed] / shared["unit"]
     mu, sigma = float(np.log(gaps).mean()), max(float(np.log(gaps).std()), 1e-3)
     shared |= {"blocks": [GapWindow(options.time_step, np.exp(mu)).spec()], "memory": options.time_step + 1}
+    shared |= {"hazard": options.hazard} if options.hazard else {}
     with _seeded(options.seed):
         model = kind(options.encoder, mu, sigma, float(gaps.max()), SIZES, **shared)
     train, validation = hold_out(fit)
@@ -145,6 +151,8 @@ def fit_paper_model(kind: type[PaperModel], fit: Fit) -> tuple[PaperModel, dict[
     if weights is None:
         raise InputError("The validation loss was never finite. Try a lower learning rate, or another model.")
     model.set_weights(weights)
+    if isinstance(model.head, OwnHazard):
+        model.head.require_rising(model.encoder(held["features"][:200, :, None]))
     return model, best
 
 
