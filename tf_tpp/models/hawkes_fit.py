@@ -1,7 +1,8 @@
 """Fitting a Hawkes process by Newton's method, one exponential term at a time."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from tf_tpp.models.clock.fit import find_outages
 from tf_tpp.models.hawkes import Hawkes, faded, hawkes_hazard
 from tf_tpp.models.hawkes_marked import MarkedHawkes, commonest_marks, spectral_radius
 from tf_tpp.models.hawkes_marked_fit import MarkedLikelihood
-from tf_tpp.models.hawkes_terms import Stretch
+from tf_tpp.models.hawkes_terms import PILOT_WAITS, Stretch
 
 
 class Point(NamedTuple):
@@ -33,12 +34,11 @@ def fit_hawkes(fit: Fit) -> tuple[Model, dict[str, Any]]:
     clock, waits = find_outages(fit.waits)
     shared, facts = basics(waits, fit.mark_count), dict[str, Any]()
     named = commonest_marks(waits["mark"], fit.mark_count)
-    likelihood: Stretch
+    stretch: Callable[..., Stretch] = partial(Likelihood, waits, shared["unit"])
     if len(named) > 1:
-        likelihood = MarkedLikelihood(waits, shared["unit"], named, len(named) + (len(named) < fit.mark_count))
-    else:
-        likelihood = Likelihood(waits, shared["unit"])
-    best = likelihood.best()
+        stretch = partial(MarkedLikelihood, waits, shared["unit"], named, len(named) + (len(named) < fit.mark_count))
+    likelihood = stretch()
+    best = likelihood.best(stretch(PILOT_WAITS))
     order = np.argsort(best.decay)
     # The variance of the record's count, in which whole lines of descent come or do not.
     doubt = Doubt.within(1 / likelihood.events / max(1 - spectral_radius(best.branching), 1e-3) ** 2)

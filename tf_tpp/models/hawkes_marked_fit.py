@@ -24,8 +24,10 @@ class MarkedLikelihood(Stretch):
     """A class's fading count at any moment is that at its latest event, faded since. So each wait keeps, for every
     class, which event that is and its age; and the waits are sorted by the class that ends them."""
 
-    def __init__(self, waits: InterEventTimes, unit: float, named: np.ndarray, classes: int) -> None:
-        super().__init__(waits, unit, min(MAX_WAITS, MAX_CELLS // classes))
+    def __init__(
+        self, waits: InterEventTimes, unit: float, named: np.ndarray, classes: int, most: int = MAX_WAITS
+    ) -> None:
+        super().__init__(waits, unit, min(most, MAX_CELLS // classes))
         ends = np.cumsum(self.lengths)
         sequence = np.repeat(self.batch.firsts, np.diff(self.batch.offsets))  # by its first wait
         opening = mark_classes(self.batch["mark"], named)
@@ -57,13 +59,14 @@ class MarkedLikelihood(Stretch):
         width = max(PIECE // len(self.shares), 1000)
         return (slice(begin, min(begin + width, stop)) for begin in range(first, stop, width))
 
-    def _at_sources(self, decay: np.ndarray) -> np.ndarray:
-        """(terms, 2, sources + 1) the log of its class's count at each event, and the mean of decay × age in that."""
+    def _at_sources(self, decay: np.ndarray, aged: bool = True) -> np.ndarray:
+        """(terms, 2, sources + 1) the log of its class's count at each event, and if `aged` its mean of decay × age."""
         x, none = decay[:, None] * self.gaps, np.zeros((len(decay), len(self.sources.firsts)))
         kept, found = faded(x), np.zeros((len(decay), 2, len(self.gaps) + 1), np.float32)
         counts = self.sources.recur(kept, np.ones(1), none)
-        found[:, 0, :-1], found[:, 0, -1] = np.log(counts), -100
-        found[:, 1, :-1] = self.sources.recur(kept, x * (counts - 1), none) / counts
+        found[:, 0, :-1], found[:, 0, -1] = np.log(counts, dtype=np.float32), -100
+        if aged:
+            found[:, 1, :-1] = self.sources.recur(kept, x * (counts - 1), none) / counts
         return found
 
     def _fill(self, counts: np.ndarray, piece: slice, decay: float, log_counts: np.ndarray) -> np.ndarray:
@@ -133,7 +136,7 @@ class MarkedLikelihood(Stretch):
 
     def next_term(self, point: Point) -> tuple[float, float]:
         """By score tests: of all pairs of classes together, of each class on itself, and of pairs that stand out."""
-        classes, size, tables = len(self.shares), point.own.shape[1], self._at_sources(self.candidates)
+        classes, size, tables = len(self.shares), point.own.shape[1], self._at_sources(self.candidates, aged=False)
         gone, peaks = self._faded(self.candidates, tables)[0], self._peaks(point.own, point.decay)
         shape = classes, len(self.candidates), classes + 1  # the last source stands for all together
         slopes, sizes, overlaps = np.zeros(shape), np.zeros(shape), np.zeros((*shape, size), np.float32)
@@ -166,7 +169,8 @@ class MarkedLikelihood(Stretch):
         A later term may not make the process explosive. Slow ones do that where sequences differ in their marks.
         """
         classes, stable = len(self.shares), len(point.decay) and spectral_radius(point.branching) < 1
-        own = np.hstack([point.own * (1 - share), share * self.shares[:, None].repeat(classes, 1)])
+        earlier = point.own if len(point.decay) else self.shares[:, None]  # a pilot may have other shares
+        own = np.hstack([earlier * (1 - share), share * self.shares[:, None].repeat(classes, 1)])
         point, priors = self.at(own, np.append(point.decay, decay)), Priors(self.shares, len(point.decay) + 1)
         for _ in range(MAX_STEPS):
             step, gain = priors.newton(point, self.slowest), 0.0

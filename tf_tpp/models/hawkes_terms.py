@@ -7,7 +7,7 @@ import numpy as np
 from tf_tpp.models.inter_event_times import InterEventTimes
 
 MAX_TERMS = 4
-MAX_WAITS = 1_000_000
+MAX_WAITS, PILOT_WAITS = 1_000_000, 8000
 CANDIDATES = 8  # decays that a new term may start from
 
 
@@ -43,15 +43,13 @@ class Stretch:
         """The best point near this one, once a new term has taken a `share` of its events."""
         raise NotImplementedError
 
-    def best(self) -> Any:
-        """Adds terms for as long as the Bayesian information criterion improves."""
-        best, price = self.without_terms(), np.log(self.events)
-        for terms in range(MAX_TERMS):
+    def best(self, pilot: "Stretch") -> Any:
+        """Adds terms while the Bayesian information criterion improves. A shorter `pilot` says where to begin."""
+        flat, price = pilot.without_terms(), np.log(self.events)
+        best = self.with_term(flat, pilot.next_term(flat)[0], 0.5)
+        for _ in range(MAX_TERMS - 1):
             decay, promise = self.next_term(best)
-            if terms and promise < price / 4:
-                break
-            larger = self.with_term(best, decay, 0.1 if terms else 0.5)
-            if terms and best.loss - larger.loss < price:
+            if promise < price / 4 or best.loss - (larger := self.with_term(best, decay, 0.1)).loss < price:
                 break
             best = larger
         return best
