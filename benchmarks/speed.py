@@ -1,6 +1,7 @@
 """Time and peak memory of everything that users call: the tables of docs/performance.md. Linux only.
 
-Run: python -m benchmarks.speed. The parts are `commands`, `scaling`, `special`, `study` and `peers`; by default all.
+Run: python -m benchmarks.speed. The parts are `commands`, `scaling`, `special`, `per-event`, `study`, and against
+other libraries `neural` and `classical`, or `peers` for both; by default all.
 """
 
 import itertools
@@ -17,10 +18,12 @@ from benchmarks.interfaces import Job, Outcome
 from benchmarks.markdown import header, row
 from benchmarks.measure import Cost, in_fresh_process, keep_to_core, of_call, of_process, side_by_side
 from benchmarks.special_cases import special_cases
+from tf_tpp.files import write_csv
 from tf_tpp.models import MODEL_NAMES
 
 SIZES = (1000, 100_000, 1_000_000)
-PARTS = ("commands", "scaling", "special", "study", "peers")
+PARTS = ("commands", "scaling", "special", "per-event", "study", "peers")
+CONTESTS = ("neural", "classical")
 
 
 def generated(folder: Path, shape: str, count: int) -> Path:
@@ -74,6 +77,21 @@ def scaling(folder: Path) -> None:
             row(f"{count:,} in {shape}", fit, f"{fits[-1] / fits[0]:.1f}", *rates)
 
 
+def _write_scores(file: Path, shape: str) -> tuple[Cost, Cost, Cost]:
+    events = tf_tpp.read_events(file, **workloads.SHAPES[shape][1])
+    scoring, score = of_call(tf_tpp.PointProcess().fit(events).score, events)
+    writing, _ = of_call(lambda: write_csv(file.with_suffix(".out.csv"), score.to_frame()))
+    return scoring, of_call(score.point_errors)[0], writing
+
+
+def per_event(folder: Path) -> None:
+    """What `score` spends its time on, with the default model."""
+    header("events", "scoring", "`rmse` and `accuracy`", "`--per-event`")
+    for shape in workloads.SHAPES:
+        costs = in_fresh_process(_write_scores, generated(folder, shape, 1_000_000), shape)
+        row(f"1,000,000 in {shape}", *(f"{cost.seconds:.2f} s" for cost in costs))
+
+
 def study(folder: Path, cores: int) -> None:
     def cost(out: str, *options: object) -> Cost:
         return of_process([sys.executable, "-m", "ablations", "--out", folder / out, *options])[0]
@@ -96,7 +114,7 @@ def study(folder: Path, cores: int) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS + CONTESTS))
 @click.option("--model", "models", multiple=True, default=MODEL_NAMES, type=click.Choice(MODEL_NAMES))
 @click.option("--size", "sizes", multiple=True, default=SIZES, type=click.IntRange(1000))
 @click.option("--cores", default=1, type=click.IntRange(1, len(os.sched_getaffinity(0))), help="Jobs side by side.")
@@ -105,7 +123,7 @@ def study(folder: Path, cores: int) -> None:
 def main(
     parts: tuple[str, ...], models: tuple[str, ...], sizes: tuple[int, ...], cores: int, python: Path | None, tune: bool
 ) -> None:
-    if not python and (tune or "peers" in parts):
+    if not python and (tune or {"peers", *CONTESTS} & set(parts)):
         raise click.UsageError("Give --peers the Python of an environment with benchmarks/peers/requirements.txt.")
     parts = ("peers",) if tune else parts or PARTS
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,12 +134,18 @@ def main(
         keep_to_core(-1)
         if "scaling" in parts:
             scaling(Path(scratch))
+        if "per-event" in parts:
+            per_event(Path(scratch))
         if "special" in parts:
             special_cases(generated(Path(scratch), "one", 100_000))
-    if "peers" in parts and python:
+    if python:
         from benchmarks.peers import contest  # last, as a child process's peak memory starts from its parent's
 
-        contest.tune(python) if tune else contest.contest(python)
+        if tune:
+            return contest.tune(python)
+        for name, run in zip(CONTESTS, (contest.neural, contest.classical), strict=True):
+            if {"peers", name} & set(parts):
+                run(python)
 
 
 if __name__ == "__main__":

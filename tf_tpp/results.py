@@ -13,7 +13,7 @@ from tf_tpp.errors import InputError
 
 LEVELS = (0.05, 0.5, 0.95)  # of the low, median and high wait
 PER_EVENT = ("time_nll", "mark_nll", "residual", "wait", "low_wait", "median_wait", "high_wait")
-MOST_PREDICTED = 50_000  # events that commands and `compare` take `rmse` and `accuracy` from: about a second's work
+MOST_PREDICTED = 50_000  # events that commands and `compare` take `rmse` and `accuracy` from: a second's work
 RUNS = 20  # of neighbouring events in a sample, which share most of their history
 
 
@@ -151,7 +151,7 @@ class Score:
         )
 
     def sample(self, most: int) -> "Score":
-        """At most so many of the scored events, in runs spread over them all, with their share of the censored waits."""
+        """At most so many of the scored events, in runs spread over all, with their share of the censored waits."""
         if not (isinstance(most, int | np.integer) and most > 0):
             raise InputError(f"A sample needs a whole number of events, 1 or more; not {most!r}.")
         if self.events <= most:

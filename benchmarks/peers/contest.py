@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 import tf_tpp
+from benchmarks import marked_hawkes
 from benchmarks.markdown import header, row
 from benchmarks.measure import in_fresh_process, of_call
+from benchmarks.peers.easytpp import CHANGES, USUAL, Parts, for_easytpp
 from benchmarks.peers.process import theirs
 from original_port.generators import PROCESSES
 
-PIECE = 64  # events in each of the pieces that EasyTPP needs a long sequence cut into
-USUAL: dict[str, float] = {"units": 32, "rate": 0.01, "batch": 32}
-CHANGES: list[dict[str, float]] = [{}, {"rate": 0.003}, {"rate": 0.03}, {"units": 64}, {"batch": 128}]
 # The change with the lowest validation loss; `--tune` repeats the search.
 CHOSEN: dict[tuple[str, str], dict[str, float]] = {
     ("Taxi", "IntensityFree"): {"units": 64},
@@ -25,7 +24,7 @@ CHOSEN: dict[tuple[str, str], dict[str, float]] = {
     ("hawkes2", "FullyNN"): {"rate": 0.03},
 }
 TRUE_DECAYS = {"hawkes1": [1.0], "hawkes2": [1.0, 20.0]}
-Parts = tuple[tf_tpp.Events, tf_tpp.Events | None, tf_tpp.Events]  # to train on, to validate on, and to score
+MARKS = 10, 50
 
 
 def taxi() -> Parts:
@@ -40,37 +39,21 @@ def synthetic(process: str) -> Parts:
     return train, None, test
 
 
+def marked(marks: int) -> Parts:
+    """100,000 events of a multivariate Hawkes process with a decay of 1."""
+    rng = np.random.default_rng([11, marks])
+    matrix = marked_hawkes.sparse_influence(marks, rng)
+    times, codes = marked_hawkes.simulate(np.full(marks, 0.2), matrix, 1.0, 100_000, rng)
+    train, test = tf_tpp.Events(times, marks=codes).split(0.8)
+    return train, None, test
+
+
 def ours(model: str, parts: Parts) -> dict[str, Any]:
     train, validation, test = parts
     fit, fitted = of_call(tf_tpp.PointProcess(model).fit, train, validation=validation)
     score = fitted.score(test)
     rate = score.events / min(of_call(fitted.score, test)[0].seconds for _ in range(5))
     return {"fit": fit.seconds, "nll": score.nll, "events": score.events, "score_rate": rate}
-
-
-def _sequence(times: np.ndarray, marks: np.ndarray | None = None) -> dict[str, list[Any]]:
-    gaps = np.diff(times, prepend=times[0])
-    return {"gaps": gaps.tolist(), "marks": [0] * len(gaps) if marks is None else marks.tolist()}
-
-
-def for_easytpp(parts: Parts) -> dict[str, Any]:
-    """Its models score all but the first event of a sequence, as ours do."""
-    train, validation, test = parts
-    if validation is not None:
-        names = sorted(train.mark_names)
-        job: dict[str, Any] = {"marks": len(names), "history": []}
-        for part, events in (("train", train), ("validation", validation), ("test", test)):
-            codes = np.searchsorted(names, events.mark_names)[events.marks]
-            job[part] = [_sequence(events.times[a:b], codes[a:b]) for a, b in itertools.pairwise(events.offsets)]
-        return job
-    pieces = [_sequence(train.times[i : i + PIECE + 1]) for i in range(0, len(train) - 1, PIECE)]
-    held, half = len(pieces) // 10, PIECE // 2
-    # Test pieces overlap, and only their second halves count. A longer one would be unlike any seen in training.
-    times = np.append(train.times[-half - 1 :], test.times[test.scored])
-    begins = range(0, len(times) - half - 1, half)
-    job = {"marks": 1, "train": pieces[:-held], "validation": pieces[-held:]}
-    job["test"] = [_sequence(times[i : i + PIECE + 1]) for i in begins]
-    return job | {"history": [_sequence(times[i : i + half + 1]) for i in begins]}
 
 
 def _neural_sets() -> dict[str, Parts]:
@@ -98,23 +81,34 @@ def _median(run: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, An
 
 
 def _score_parameters(parameters: list[Any], test: tf_tpp.Events) -> dict[str, Any]:
-    score = tf_tpp.PointProcess.hawkes(*parameters).score(test)
+    base, branching, decay = parameters
+    score = tf_tpp.PointProcess.hawkes(base, branching, decay, test.mark_names or None).score(test)
     return {"nll": score.nll, "events": score.events}
 
 
-def contest(python: Path) -> None:
+def _header() -> None:
     header("events", "model", "test loss", "fit", "÷ ours", "million events scored a second")
+
+
+def neural(python: Path) -> None:
+    _header()
     for name, parts in _neural_sets().items():
         own = in_fresh_process(ours, "multiscale", parts)
         _report(name, "**`multiscale`**", own, own)
         for model in ("IntensityFree", "FullyNN"):
             job = for_easytpp(parts) | {"model": model} | USUAL | CHOSEN[name, model]
             _report(name, f"EasyTPP {model}", theirs(python, "run_easytpp.py", job), own)
-    for name, decays in TRUE_DECAYS.items():
-        parts = synthetic(name)
-        own = _median(in_fresh_process, ours, "hawkes", parts)
+
+
+def classical(python: Path) -> None:
+    _header()
+    sets = [(name, synthetic(name), decays) for name, decays in TRUE_DECAYS.items()]
+    for name, parts, decays in sets + [(f"{marks} marks", marked(marks), [1.0]) for marks in MARKS]:
+        own, train = _median(in_fresh_process, ours, "hawkes", parts), parts[0]
         _report(name, "**`hawkes`**", own, own)
-        for library in ("Hawkes", "tick")[: 2 if len(decays) == 1 else 1]:  # tick's likelihood fit has one term
-            job = {"model": library, "times": parts[0].times.tolist(), "decays": decays}
+        streams = [train.times[train.marks == code] for code in range(len(train.mark_names))] or [train.times]
+        # Hawkes has no marks, and tick's likelihood fit has one term.
+        for library in ["Hawkes"] * (len(streams) == 1) + ["tick", "tick, least squares"] * (len(decays) == 1):
+            job = {"model": library, "streams": [times.tolist() for times in streams], "decays": decays}
             result = _median(theirs, python, "run_hawkes.py", job)
             _report(name, library, result | in_fresh_process(_score_parameters, result["parameters"], parts[2]), own)
