@@ -19,7 +19,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/tutorial.md", "docs/port.md", "docs/models.md", "docs/architecture.md", "docs/studies.md"],
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("tutorial", "port", "models", "research", "architecture", "studies")),
+    ],
 )
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
