@@ -17,13 +17,16 @@ def csv_lines(frame: pd.DataFrame, escape: Callable[[Any], Any]) -> Iterator[byt
     """Text goes through `escape`. A missing value is an empty cell."""
     yield (",".join(_quoted(str(escape(name))) for name in frame.columns) + "\n").encode()
     columns = [_parts(frame.iloc[:, place], escape) for place in range(frame.shape[1])]
-    ends, rows = [","] * (len(columns) - 1) + ["\n"], max(CELLS // max(len(columns), 1), 1)
+    rows = max(CELLS // len(columns), 1)
     for begin in range(0, len(frame), rows):
-        cells = []
-        for parts, end in zip(columns, ends, strict=True):
-            cells += [*(part.slice(begin, rows).cast(pa.string()) for part in parts), end]
-        lines = pc.binary_join_element_wise(*cells, "", null_handling="replace")
+        cells = [[part.slice(begin, rows).cast(pa.string()) for part in parts] for parts in columns]
+        cells[-1].append("\n")
+        lines = _joined([_joined(parts, "") for parts in cells], ",")
         yield lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
+
+
+def _joined(parts: list[Any], between: str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, between, null_handling="replace") if parts[1:] else parts[0]
 
 
 def _parts(column: pd.Series, escape: Callable[[Any], Any]) -> list[pa.Array]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +15,22 @@ from tf_tpp.models.hawkes_terms import MAX_WAITS, Stretch
 from tf_tpp.models.history import EventBatch
 from tf_tpp.models.inter_event_times import InterEventTimes
 
-MAX_CELLS = 25_000_000  # waits times classes; each takes 12 bytes
-PIECE = 40_000  # cells handled at once, which stay in the processor's cache
+MAX_CELLS = 25_000_000  # waits times classes; each takes 20 bytes
+PIECE = 100_000  # cells handled at once, which stay in the processor's cache
 TOLERANCE = 5e-5  # nats an event, at which steps stop
 MAX_STEPS = 30
+
+
+class Piece(NamedTuple):
+    """The ends of some waits."""
+
+    latest: np.ndarray  # (classes, waits) each class's latest event, as a place among the sources
+    ages: np.ndarray  # (classes, waits) of those events
+    balance: np.ndarray  # (waits,) see `Stretch`
+
+
+def _slices(first: int, stop: int, width: int) -> list[slice]:
+    return [slice(begin, min(begin + width, stop)) for begin in range(first, stop, width)]
 
 
 class MarkedLikelihood(Stretch):
@@ -44,20 +57,19 @@ class MarkedLikelihood(Stretch):
         edges = np.flatnonzero(self.balance * self.opened)  # the waits after which counting stops or starts
         rows = np.append(observed[np.argsort(closing, kind="stable")], edges)
         counts = np.bincount(closing, minlength=classes)
-        self.shares, self.edge_balance = (counts + 0.5) / (counts + 0.5).sum(), self.balance[edges]
-        latest, ages = np.empty((classes, len(rows)), np.intp), np.empty((classes, len(rows)), np.float32)
+        self.shares = (counts + 0.5) / (counts + 0.5).sum()
+        latest, ages = np.empty((classes, len(rows)), np.int32), np.empty((classes, len(rows)), np.float32)
         openers, times, sequence, ends = np.append(sources, -1), np.append(times, 0), sequence[rows], ends[rows]
         for source, (first, stop) in enumerate(pairwise(bounds)):
             spans = np.diff(sources[first:stop], prepend=0, append=len(self.lengths))
             found = np.repeat(np.append(-1, np.arange(first, stop)), spans)[rows]
             latest[source] = np.where(openers[found] >= sequence, found, len(sources))
             ages[source] = ends - times[found]
-        self.latest, self.ages, self.bounds = latest, ages, np.cumsum([0, *counts, len(edges)])
-
-    def _pieces(self, target: int) -> Iterator[slice]:
-        first, stop = self.bounds[target : target + 2]
-        width = max(PIECE // len(self.shares), 1000)
-        return (slice(begin, min(begin + width, stop)) for begin in range(first, stop, width))
+        width, balance = max(PIECE // classes, 1000), self.balance[rows]
+        *self.pieces, self.edges = (
+            [Piece(latest[:, own].astype(np.intp), ages[:, own].copy(), balance[own]) for own in _slices(*ends, width)]
+            for ends in pairwise(np.cumsum([0, *counts, len(edges)]))
+        )
 
     def _at_sources(self, decay: np.ndarray, aged: bool = True) -> np.ndarray:
         """(terms, 2, sources + 1) the log of its class's count at each event, and if `aged` its mean of decay × age."""
@@ -69,19 +81,19 @@ class MarkedLikelihood(Stretch):
             found[:, 1, :-1] = self.sources.recur(kept, x * (counts - 1), none) / counts
         return found
 
-    def _fill(self, counts: np.ndarray, piece: slice, decay: float, log_counts: np.ndarray) -> np.ndarray:
+    def _fill(self, counts: np.ndarray, piece: Piece, decay: float, log_counts: np.ndarray) -> np.ndarray:
         """Write the (classes, waits) counts at the ends of these waits. Returns decay × the latest event's age."""
-        x = np.float32(decay) * self.ages[:, piece]
-        np.subtract(log_counts.take(self.latest[:, piece], mode="clip"), x, out=counts)
+        x = np.float32(decay) * piece.ages
+        np.subtract(log_counts.take(piece.latest, mode="clip"), x, out=counts)
         np.exp(counts.clip(-30, 30, out=counts), out=counts)  # squares stay clear of the subnormal numbers
         return x
 
-    def _moments(self, piece: slice, decay: np.ndarray, tables: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    def _moments(self, piece: Piece, decay: np.ndarray, tables: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
         """Write the counts of all terms, and return each term's Σ x exp(−x) over earlier events, x = decay × age."""
         moments = []
         for rate, table, own in zip(decay, tables, counts.reshape(len(decay), len(self.shares), -1), strict=True):
             x = self._fill(own, piece, rate, table[0])
-            x += table[1].take(self.latest[:, piece], mode="clip")
+            x += table[1].take(piece.latest, mode="clip")
             moments.append(np.multiply(x, own, out=x))
         return moments
 
@@ -89,22 +101,21 @@ class MarkedLikelihood(Stretch):
         """(terms, classes) how much of each count fades in the counted waits, and its derivative by log decay."""
         gone = np.tile(self.born_by_class, (len(decay), 1))
         slope = np.zeros_like(gone)
-        for piece in self._pieces(len(self.shares)) if len(decay) else ():
-            balance = self.edge_balance[piece.start - self.bounds[-2] : piece.stop - self.bounds[-2]]
-            counts = np.empty((gone.size, len(balance)), np.float32)
-            slope -= np.array(self._moments(piece, decay, tables, counts)) @ balance
-            gone += (counts @ balance).reshape(gone.shape)
+        for piece in self.edges if len(decay) else ():
+            counts = np.empty((gone.size, len(piece.balance)), np.float32)
+            slope -= np.array(self._moments(piece, decay, tables, counts)) @ piece.balance
+            gone += (counts @ piece.balance).reshape(gone.shape)
         return np.maximum(gone, 0), slope
 
     def _scores(
         self, own: np.ndarray, decay: np.ndarray, tables: np.ndarray
-    ) -> Iterator[tuple[int, slice, np.ndarray]]:
+    ) -> Iterator[tuple[int, Piece, np.ndarray]]:
         """For each piece of each class, the (parameters, waits) derivatives of the log intensity; but for the class's
         own parameters without the factor `_peaks`, so that the first row is 1 / intensity."""
         size = own.shape[1]
         for target, peaks in enumerate(self._peaks(own, decay).astype(np.float32)):
-            for piece in self._pieces(target):
-                scores = np.empty((size + len(decay), piece.stop - piece.start), np.float32)
+            for piece in self.pieces[target]:
+                scores = np.empty((size + len(decay), len(piece.balance)), np.float32)
                 scores[0], intensity = 1, np.full(scores.shape[1], peaks[0])
                 for term, moment in enumerate(self._moments(piece, decay, tables, scores[1:size]) if size > 1 else ()):
                     part = slice(1 + term * len(own), 1 + (term + 1) * len(own))

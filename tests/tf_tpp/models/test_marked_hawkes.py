@@ -7,6 +7,7 @@ from scipy.optimize import approx_fprime
 
 import tf_tpp
 from benchmarks.marked_hawkes import FOUR_MARKS, simulate, sparse_influence
+from tests.tf_tpp.models.stored_cases import STORED, events_for
 from tf_tpp import Events, InputError, PointProcess
 from tf_tpp.diagnostics import influence
 from tf_tpp.models import hawkes_marked
@@ -154,3 +155,9 @@ def test_the_sentence_and_the_picture_name_the_strongest_link(events):
     assert "one 'b' sets off 0.50 of '$c'" in influence.on_influence(table)
     assert "No mark" in influence.on_influence(table / 10)
     np.testing.assert_allclose(influence_figure(table).axes[0].images[0].get_array(), FOUR_MARKS)
+
+
+def test_a_stored_model_with_marks_by_frequency_shares_its_branching_out():
+    model, events = tf_tpp.load(STORED / "format_1_hawkes.keras"), events_for("hawkes")
+    table = model.influence(events)
+    assert table.sum(axis=1).tolist() == pytest.approx([sum(model.summary()["parameters"]["branching"])] * len(table))
