@@ -1,15 +1,19 @@
 """One interface to every model: fit, score, predict, simulate, save and load."""
 
 import time
+import warnings
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
+import pandas as pd
 
 from tf_tpp.data.durations import to_duration
 from tf_tpp.data.events import Events
 from tf_tpp.data.holes import list_holes
+from tf_tpp.diagnostics.influence import influence
 from tf_tpp.errors import InputError
 from tf_tpp.inference import scoring, simulation
 from tf_tpp.inference.distribution import Distribution
@@ -19,9 +23,10 @@ from tf_tpp.inference.selection import Selection
 from tf_tpp.models import fingerprint, storage
 from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.catalogue import MODELS
-from tf_tpp.models.hawkes import Hawkes
+from tf_tpp.models.hawkes_given import given_hawkes
 from tf_tpp.models.inter_event_times import InterEventTimes
-from tf_tpp.models.options import FitOptions, require_seed
+from tf_tpp.models.options import FitOptions, require_path, require_positive, require_seed
+from tf_tpp.models.own_layer import OwnLayer, layer_classes
 from tf_tpp.models.poisson import Poisson
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.results import Paths, Prediction, Score, Summary
@@ -38,12 +43,15 @@ class PointProcess:
     working time: seconds if they are dated, else their own unit. Bad input raises `InputError`.
 
     Args:
-        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson" or "hawkes".
+        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson" or "hawkes". By default
+            "multiscale" or, with a layer of your own, "nn".
         seed: of the fit, and of simulations that name none.
         steps, learning_rate: of a neural model's training; by default chosen from the data.
         calendar: whether "multiscale" may use the time of day and the day of the week.
         encoder, time_step: how the paper's models read the past: "rnn", "gru", "lstm", "mlp" or "linear", over the
-            last `time_step` gaps.
+            last `time_step` gaps. Or a Keras layer from standardised log gaps (rows, time_step, 1) to (rows, units).
+        hazard: for "nn", a Keras layer in place of the paper's network. Its `call(h, tau)` takes histories
+            (rows, units) and waits (rows, 1) in mean gaps, and returns Φ (rows, 1), which must rise with `tau`.
 
     Attributes:
         name: the model's name.
@@ -52,19 +60,28 @@ class PointProcess:
 
     def __init__(
         self,
-        model: str = "multiscale",
+        model: str | None = None,
         seed: int = 0,
         *,
         steps: int | None = None,
         learning_rate: float | None = None,
         calendar: bool = True,
-        encoder: str = "rnn",
+        encoder: Any = "rnn",
         time_step: int = 20,
+        hazard: Any = None,
     ) -> None:
+        encoder, hazard = OwnLayer.of(encoder), OwnLayer.of(hazard)
+        if model is None:
+            model = "nn" if isinstance(encoder, OwnLayer) or hazard is not None else "multiscale"
+        if not isinstance(model, str):
+            raise InputError(
+                f"A model is chosen by its name, one of {', '.join(MODELS)}; not by a {type(model).__name__}. "
+                "Events go to fit(), and a Keras layer to encoder= or hazard=."
+            )
         if model not in MODELS:
             raise InputError(f"There is no model {model!r}. The models are {', '.join(MODELS)}.")
         self.name = model
-        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step)
+        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step, hazard)
         self.options.require_usable(model, MODELS[model].model.option_names)
         self.reading: dict[str, Any] = {}
         self._vocabulary = Vocabulary()
@@ -75,18 +92,19 @@ class PointProcess:
     @classmethod
     def poisson(cls, rate: float) -> Self:
         """The Poisson process of this rate, ready to use without fitting."""
-        if not 0 < rate < np.inf:
-            raise InputError(f"The rate must be a positive number, not {rate}.")
+        require_positive("The rate", rate)
         return cls("poisson")._holding(Poisson(1 / rate, memory=1))
 
     @classmethod
-    def hawkes(cls, base: float, branching: Any, decay: Any) -> Self:
-        """The process of intensity base + Σ_j branching_j decay_j Σ_events exp(−decay_j age), ready to use."""
-        shares, rates = np.array(branching, float).ravel(), np.array(decay, float).ravel()
-        values = np.concatenate([[base], rates, shares])
-        if len(shares) != len(rates) or not np.isfinite(values).all() or min(base, *rates) <= 0 or values.min() < 0:
-            raise InputError("Expected a positive base, and one positive decay for each branching of 0 or more.")
-        return cls("hawkes")._holding(Hawkes.of(1.0, shares, rates / base, unit=1 / base))
+    def hawkes(cls, base: Any, branching: Any, decay: Any, marks: Sequence[Any] | None = None) -> Self:
+        """The process of intensity base + Σ_j branching_j decay_j Σ_events exp(−decay_j age), ready to use.
+
+        With a `base` for each mark, each decay has a matrix of branchings, from the mark of a row to that of a column.
+        The `marks` are named 0, 1, … by default.
+        """
+        process, (model, names) = cls("hawkes"), given_hawkes(base, branching, decay, marks)
+        process._vocabulary = Vocabulary(names)
+        return process._holding(model)
 
     def _holding(self, model: Model) -> Self:
         self._fitted = Distribution(model)
@@ -143,18 +161,33 @@ class PointProcess:
         """
         return scoring.score_events(self._distribution, self._vocabulary, as_events(events), intervals)
 
-    def intensity(self, events: Any, times: Any, sequence: int = 0) -> np.ndarray:
-        """Events per unit of time, all marks together, just before each of the `times`: dates, or working times.
+    def intensity(self, events: Any, times: Any, sequence: int = 0, *, by_mark: bool = False) -> np.ndarray:
+        """Events per unit of time just before each of the `times`: dates, or working times.
 
+        All marks count together or, `by_mark`, each has a place along a further axis, in the order of `mark_names`.
         `sequence` is an index into `events.sequence_names`. The result is NaN up to the window's start or, if there
         is none, up to the first event.
         """
-        events = as_events(events)
+        events, distribution = as_events(events), self._distribution
         moments = events.scale.to_working(times)
-        if not 0 <= sequence < len(events.sequence_names):
-            raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence}.")
-        found = scoring.intensity_at(self._distribution, self._vocabulary, events.select(sequence), moments.ravel())
-        return found.reshape(moments.shape)
+        if not (isinstance(sequence, int | np.integer) and 0 <= sequence < len(events.sequence_names)):
+            raise InputError(f"Expected a sequence's index, from 0 to {len(events.sequence_names) - 1}: {sequence!r}.")
+        if by_mark and not self.mark_names:
+            raise InputError("The model has no marks. Fit it on events with marks=, or leave out by_mark=.")
+        marks = np.arange(len(self.mark_names)) if by_mark else None
+        found = scoring.intensity_at(distribution, self._vocabulary, events.select(sequence), moments.ravel(), marks)
+        return found.reshape(moments.shape + found.shape[1:] * bool(by_mark))
+
+    def influence(self, events: Any) -> pd.DataFrame:
+        """The further events of each mark (columns) that one of each mark (rows) sets off directly.
+
+        For "hawkes" these are its branchings. Other models are shown the events with one taken out, and an entry is
+        negative where an event holds others back. What the table leaves out is in `attrs["notes"]`, and is warned of.
+        """
+        table = influence(self._distribution, self._vocabulary, as_events(events))
+        for note in table.attrs["notes"]:
+            warnings.warn(note, stacklevel=2)
+        return table
 
     def predict(self, events: Any, now: Any = None, *, until: Any = None, seed: int | None = None) -> Prediction:
         """The wait from `now` to each sequence's next event, the chance that there is one, and that of each mark.
@@ -263,15 +296,18 @@ class PointProcess:
             "facts": self._facts,
             "fingerprint": self._fingerprint,
         }
-        storage.write(Path(path), record, self._distribution.model)
+        storage.write(require_path("save", path), record, self._distribution.model)
 
     def __repr__(self) -> str:
         return f"PointProcess({self.name!r}, {'not fitted' if self._fitted is None else 'fitted'})"
 
 
-def load(path: str | Path) -> PointProcess:
-    """The model that `PointProcess.save` wrote, in this release or an earlier one. No code from the file is run."""
-    record, model = storage.read(Path(path))
+def load(path: str | Path, layers: Sequence[type] = ()) -> PointProcess:
+    """The model that `PointProcess.save` wrote, in this release or an earlier one.
+
+    No code that the file names is run. A model with layers of your own needs their classes as `layers`.
+    """
+    record, model = storage.read(require_path("load", path), layer_classes(layers))
     try:
         process = PointProcess(record["model"], **record["options"])._holding(model)
         words = record["vocabulary"]

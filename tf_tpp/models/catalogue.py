@@ -8,6 +8,7 @@ from tf_tpp.models.base import Fit, Model
 from tf_tpp.models.etas import Etas, fit_etas
 from tf_tpp.models.hawkes import Hawkes
 from tf_tpp.models.hawkes_fit import fit_hawkes
+from tf_tpp.models.hawkes_marked import MarkedExcitation, MarkedHawkes
 from tf_tpp.models.multiscale.fit import fit_multiscale
 from tf_tpp.models.multiscale.model import Multiscale
 from tf_tpp.models.paper import model as paper
@@ -33,3 +34,9 @@ MODELS = {
     "hawkes": Kind(Hawkes, fit_hawkes),
     "etas": Kind(Etas, fit_etas),
 }
+
+
+def model_class(name: str, settings: dict[str, Any]) -> type[Model]:
+    """The class that takes the stored settings of the model with this name."""
+    marked = name == "hawkes" and settings["blocks"][0]["name"] == MarkedExcitation.name
+    return MarkedHawkes if marked else MODELS[name].model
