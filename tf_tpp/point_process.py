@@ -43,7 +43,7 @@ class PointProcess:
     working time: seconds if they are dated, else their own unit. Bad input raises `InputError`.
 
     Args:
-        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson" or "hawkes". By default
+        model: "multiscale"; the paper's "nn", "const", "exp" or "pc"; "poisson", "hawkes" or "etas". By default
             "multiscale" or, with a layer of your own, "nn".
         seed: of the fit, and of simulations that name none.
         steps, learning_rate: of a neural model's training; by default chosen from the data.

@@ -50,6 +50,7 @@ class Score:
         low_wait, median_wait, high_wait: with `intervals=True`, the 5%, 50% and 95% points of the wait as they stood
             at the event before; infinite where the model gives that much chance to no event at all.
         notes: what the reader of these numbers should know.
+        value_losses: that of its values, which `nll` leaves out; None if the model has none.
 
     The mean waits, the marks' probabilities, `rmse` and `accuracy` are worked out when first read.
     """
@@ -65,6 +66,7 @@ class Score:
     median_wait: np.ndarray | None = None
     high_wait: np.ndarray | None = None
     notes: list[str] = field(default_factory=list)
+    value_losses: np.ndarray | None = None
     predictor: Predictor = field(kw_only=True)
 
     @property
@@ -80,6 +82,11 @@ class Score:
     def nll(self) -> float:
         """The total per scored event."""
         return self.total / self.events
+
+    @property
+    def value_nll(self) -> float | None:
+        """The values' loss per scored event."""
+        return None if self.value_losses is None else float(self.value_losses.mean())
 
     @property
     def poisson_nll(self) -> float:
@@ -184,7 +191,8 @@ class Score:
 
     def by_sequence(self) -> pd.DataFrame:
         """The sequences, most unusual first: their scored `events`, the `expected` number, their total `nll`, and the
-        `chance` of so odd a sequence. That joins, by Fisher's method, how rare each wait and each mark is."""
+        `chance` of so odd a sequence. That joins, by Fisher's method, how rare each wait and each mark is, and
+        allows also for a test of the count."""
         count, tails = len(self.censored), np.exp(-self.residual)
         surprise = -np.log(np.maximum(2 * np.minimum(tails, -np.expm1(-self.residual)), 1e-300))
         if marked := bool(self.mark_nll.any()):
@@ -195,7 +203,11 @@ class Score:
         )
         tests = events * (1 + marked) + (self.censored > 0)
         chance = np.where(tests > 0, special.gammaincc(np.maximum(tests, 1), surprise + self.censored), 1)
-        columns = {"events": events, "expected": expected + self.censored, "nll": nll + self.censored, "chance": chance}
+        expected += self.censored
+        more, fewer = special.gammainc(events + 1e-30, expected + 1e-30), special.gammaincc(events + 1, expected)
+        chance = np.minimum(chance, 2 * np.minimum(more, fewer))
+        chance *= 2 - chance
+        columns = {"events": events, "expected": expected, "nll": nll + self.censored, "chance": chance}
         table = pd.DataFrame({"sequence": pd.Index(self.source.sequence_names, dtype=str), **columns})
         return table.sort_values(["chance", "nll"], ascending=[True, False], ignore_index=True)
 

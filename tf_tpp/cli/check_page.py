@@ -100,7 +100,7 @@ class CheckPage:
             Section("The waits", result.on_waits, waits, ON_WAITS),
         ]
         for heading, said, scan in (
-            ("The rate", result.on_rate, result.rate),
+            ("The rate", result.on_rate + result.on_sequences, result.rate),
             ("The marks", result.on_marks, result.marks),
         ):
             if scan:

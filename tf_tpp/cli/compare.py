@@ -11,7 +11,7 @@ from tf_tpp.cli.display import check_outputs, print_table, write_outputs
 from tf_tpp.cli.inputs import about, read
 from tf_tpp.cli.options import file_argument, json_option, reading_options, seed_option, table_option
 from tf_tpp.cli.output import print_json, print_notices
-from tf_tpp.models import MODEL_NAMES
+from tf_tpp.models import MODEL_NAMES, VALUE_MODELS
 
 COLUMNS = {
     "model": "{}",
@@ -31,7 +31,7 @@ COLUMNS = {
 
 @click.command()
 @file_argument
-@click.option("--models", metavar="A,B", help=f"Of {', '.join(MODEL_NAMES)}.  [default: all]")
+@click.option("--models", metavar="A,B", help=f"Of {', '.join(MODEL_NAMES + VALUE_MODELS)}.  [default: all]")
 @click.option("--split", type=click.Choice(["time", "sequence"]), help="What the first 80% are the first of.")
 @click.option("--validation", type=click.Path(path_type=Path), metavar="FILE", help="With --test: events to stop by.")
 @click.option("--test", type=click.Path(path_type=Path), metavar="FILE", help="Fit on all of FILE and score these.")

@@ -33,5 +33,7 @@ def explain(model_file: Path, files: tuple[Path, ...], output: Path | None, as_j
         for name, found in (("effects", result.effects), ("lags", result.lags)):
             tables[name] = {column: table.reset_index() for column, table in found.items()}
         tables["holidays"] = None if result.holidays is None else result.holidays.reset_index()
+        tables["influence"] = None if result.influence is None else result.influence.to_dict("index")
+        tables["sequences"] = result.sequences
         return print_json({"unit": events.unit, "sentences": result.sentences, "cycles": list(result.cycles), **tables})
     click.echo("\n".join(textwrap.fill(sentence, 110) for sentence in result.sentences.values()))

@@ -9,7 +9,7 @@ import click
 
 from tf_tpp.cli.command_lines import REPEATED, flag
 from tf_tpp.files import check_output
-from tf_tpp.models import MODEL_NAMES
+from tf_tpp.models import MODEL_NAMES, VALUE_MODELS
 
 Command = Callable[..., Any]
 
@@ -21,7 +21,10 @@ seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="Of every random draw.  [default: 0]"
 )
 model_option = click.option(
-    "--model", default="multiscale", metavar="NAME", help=f"One of {', '.join(MODEL_NAMES)}; the first by default."
+    "--model",
+    default="multiscale",
+    metavar="NAME",
+    help=f"One of {', '.join(MODEL_NAMES + VALUE_MODELS)}; the first by default.",
 )
 now_option = click.option("--now", metavar="TIME", help="Look ahead from here.  [default: the record's end]")
 after_option = click.option("--after", metavar="TIME", help="Judge only later events; earlier ones are their history.")

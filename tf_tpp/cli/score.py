@@ -56,12 +56,13 @@ def score(
     baseline = result.poisson_nll
     if as_json:
         facts = {"nll": result.nll, "events": result.events, "unit": events.unit, "gain": baseline - result.nll}
-        return print_json(facts | errors | {"notes": notes})
+        return print_json(facts | {"value_nll": result.value_nll} | errors | {"notes": notes})
     marks = "" if errors["accuracy"] is None else f", and the likeliest mark an accuracy of {errors['accuracy']:.1%}"
+    values = "" if result.value_nll is None else f"The values' loss is {result.value_nll:.4f} nats per event.\n"
     click.echo(
         f"{result.nll:.4f} nats per event over {result.events:,} events, times in {events.unit}; lower is better.\n"
         f"Their best constant rate scores {baseline:.4f}, so the gain is {baseline - result.nll:z.4f}.\n"
-        f"The mean wait has an rmse of {errors['rmse']:.5g}{marks}.\n\n"
+        f"The mean wait has an rmse of {errors['rmse']:.5g}{marks}.\n{values}\n"
         "The most surprising events:"
     )
     columns = {"sequence": "{}"} if len(events.sequence_names) > 1 else {}

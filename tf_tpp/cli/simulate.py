@@ -1,5 +1,6 @@
 """`tf-tpp simulate`: new events from a model or from one of the paper's processes."""
 
+import shlex
 from pathlib import Path
 
 import click
@@ -57,7 +58,12 @@ def simulate(
         events = model.simulate(count, sequences=sequences, start=start, covariates=covariates or None, seed=seed)
         print_notices(events.notices)
         table = events.to_frame() if sequences > 1 else events.to_frame().drop(columns="sequence")
-        options = ["--forget"] * bool(model.reading) + [f"--{name} {name}" for name in table if name != "time"]
+        options = ["--forget"] * bool(model.reading) + [
+            f"--{name} {name}" for name in ("sequence", "mark") if name in table
+        ]
+        options += [f"--value {shlex.quote(name)}" for name in events.value_names] + ["--time time"] * bool(
+            events.value_names
+        )
         print_notices([f"To read these events with this model, give {' '.join(options)}."] if options else [])
     else:
         raise InputError(f"{source} is neither a model's file nor one of the processes {', '.join(PROCESSES)}.")

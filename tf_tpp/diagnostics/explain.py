@@ -1,17 +1,22 @@
 """What a model has learned, as tables, pictures and plain sentences."""
 
 import calendar
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from tf_tpp.data.events import Events
 from tf_tpp.data.timescale import DAY, YEAR
 from tf_tpp.diagnostics import effects, sentences
+from tf_tpp.diagnostics.influence import influence, on_influence
 from tf_tpp.diagnostics.response import response
+from tf_tpp.diagnostics.sequences import KINDS, on_sequences, sequence_table
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_text
 from tf_tpp.models.clock import Clock
@@ -22,7 +27,9 @@ from tf_tpp.models.clock.rhythm import Rhythm
 from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.plots import explain as pictures
+from tf_tpp.plots.influence import influence_figure
 from tf_tpp.plots.page import Section, page
+from tf_tpp.plots.sequences import sequences_figure
 
 if TYPE_CHECKING:
     from tf_tpp.inference.distribution import Distribution
@@ -44,6 +51,8 @@ class Explanation:
             its 95% interval from `low` to `high`.
         lags: for each effect that lingers, by `lag` after a lasting change, the `share` of it that has come; likewise.
         holidays: by kind of `day`, the `ratio` of its events to an ordinary day's; likewise. None without an effect.
+        sequences: of several, a row for each as it stands at the record's end, busiest first; else None.
+        influence: as `PointProcess.influence` gives it; None without marks.
         response: by `lag` after an event, the `extra` events that it has set off directly, and the `ratio` of the rate
             with it to the rate without. Lags are those at the record's mean rate.
     """
@@ -57,45 +66,52 @@ class Explanation:
         self.cycles = {cycle.period: _turn(cycle, events) for cycle in clock.known if isinstance(cycle, Cycle)}
         self.response, usual = response(distribution, busy), waits.observed & ~clock.holes(waits)
         self.response["lag"] *= busy["length"][usual].sum() / busy["gap"][usual].sum()
-        self._rate = "events a day" if events.dated else "events a unit of time"
         found = {own.column: effects.effect_tables(own) for own in (clock.drivers.effects if clock.drivers else [])}
         self.effects = {name: ratios for name, (ratios, _) in found.items()}
         self.lags = {name: lags for name, (_, lags) in found.items() if lags is not None}
         self.holidays = None
         if clock.holidays and clock.holidays.coefficients:
             self.holidays = effects.holiday_table(clock.holidays, clock.rhythm)
-        self.sentences = {
-            "The level": sentences.on_level(self.level, clock.level, self._rate),
-            "The rhythm": sentences.on_rhythm(self.rhythm, events.dated),
-            **dict(sentences.on_cycle(period, turn, events.unit) for period, turn in self.cycles.items()),
-            **self._on_covariates(clock),
-            "After an event": sentences.on_response(self.response, events.unit),
-        }
+        self.sequences = sequence_table(distribution, vocabulary, events) if len(events.sequence_names) > 1 else None
+        self.influence = influence(distribution, vocabulary, events) if model.mark_count > 1 else None
+        self._sections = list(self._each_section(clock, events.dated))
+        self.sentences = {heading: sentence for heading, sentence, _ in self._sections}
 
-    def _on_covariates(self, clock: Clock) -> dict[str, str]:
-        said = {
-            f"The effect of {name}": effects.on_effect(name, ratios, self.lags.get(name), self._unit)
-            for name, ratios in self.effects.items()
-        }
+    def _each_section(self, clock: Clock, dated: bool) -> Iterator[tuple[str, str, Callable[[], Figure] | None]]:
+        """Its heading, its sentence, and what draws its picture."""
+
+        def drawn(figure: Callable[..., Figure], table: Any, *more: Any) -> Callable[[], Figure] | None:
+            return None if table is None else partial(figure, table, *more)
+
+        rate, unit = "events a day" if dated else "events a unit of time", self._unit
+        yield (
+            "The level",
+            sentences.on_level(self.level, clock.level, rate),
+            drawn(pictures.level_figure, self.level, rate),
+        )
+        yield "The rhythm", sentences.on_rhythm(self.rhythm, dated), drawn(pictures.rhythm_figure, self.rhythm)
+        for period, turn in self.cycles.items():
+            yield *sentences.on_cycle(period, turn, unit), drawn(pictures.cycle_figure, turn)
+        for name, ratios in self.effects.items():
+            effect = name, ratios, self.lags.get(name), unit
+            yield f"The effect of {name}", effects.on_effect(*effect), drawn(pictures.effect_figure, *effect)
         if clock.holidays:
-            said["Holidays"] = effects.on_holidays(clock.holidays.region, self.holidays)
+            figure = drawn(partial(pictures.effect_figure, "holidays"), self.holidays, None, unit)
+            yield "Holidays", effects.on_holidays(clock.holidays.region, self.holidays), figure
         if clock.drivers and clock.drivers.unused:
-            said["Other covariates"] = effects.on_unused(clock.drivers.unused, clock.joint)
-        return said | ({"Covariates together": effects.on_joint(clock.joint)} if clock.joint else {})
+            yield "Other covariates", effects.on_unused(clock.drivers.unused, clock.joint), None
+        if clock.joint:
+            yield "Covariates together", effects.on_joint(clock.joint), None
+        if self.sequences is not None:
+            yield "The sequences", on_sequences(self.sequences, unit), drawn(sequences_figure, self.sequences, KINDS)
+        figure = drawn(pictures.response_figure, self.response, unit)
+        yield "After an event", sentences.on_response(self.response, unit), figure
+        if self.influence is not None:
+            said = " ".join([on_influence(self.influence), *self.influence.attrs["notes"]])
+            yield "Who sets off whom", said, drawn(influence_figure, self.influence)
 
     def html(self, title: str = "What the model learned") -> str:
-        figures = [
-            pictures.level_figure(self.level, self._rate),
-            None if self.rhythm is None else pictures.rhythm_figure(self.rhythm),
-            *map(pictures.cycle_figure, self.cycles.values()),
-            *(pictures.effect_figure(name, own, self.lags.get(name), self._unit) for name, own in self.effects.items()),
-            None if self.holidays is None else pictures.effect_figure("holidays", self.holidays, None, self._unit),
-        ]
-        before = len(self.sentences) - 1  # the sections from the last effect to the response have no picture
-        figures = [*(figures + [None] * before)[:before], pictures.response_figure(self.response, self._unit)]
-        return page(
-            title, [Section(*said, figure) for said, figure in zip(self.sentences.items(), figures, strict=True)]
-        )
+        return page(title, [Section(heading, said, draw() if draw else None) for heading, said, draw in self._sections])
 
     _repr_html_ = html
 

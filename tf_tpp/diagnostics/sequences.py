@@ -29,7 +29,7 @@ def sequence_table(distribution: "Distribution", vocabulary: Vocabulary, events:
         own = _own_rhythms(origin.clocks, distribution.model.clock.rhythm)
         table["busiest_hour"] = own[0].argmax(axis=1)
         for kind, rows in zip(KINDS, own, strict=True):
-            table[kind] = list(rows)
+            table[kind] = rows.tolist()
     return table.sort_values("events", ascending=False, kind="stable", ignore_index=True)
 
 

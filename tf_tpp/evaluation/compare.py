@@ -11,6 +11,7 @@ import pandas as pd
 from tf_tpp.confidence import MARGIN, t_interval
 from tf_tpp.diagnostics.check import ks_test
 from tf_tpp.errors import InputError, option
+from tf_tpp.models import MODEL_NAMES, VALUE_MODELS
 from tf_tpp.models.catalogue import MODELS
 from tf_tpp.point_process import PointProcess, as_events
 from tf_tpp.progress import progress_bar
@@ -119,16 +120,15 @@ def compare(
     """
     if isinstance(models, str) or not isinstance(models, Iterable | None):
         raise InputError(f"Give the models as a list of names, such as ['multiscale', 'hawkes']; not {models!r}.")
-    candidates = {
-        model.name: model for model in (PointProcess(n, seed) for n in (MODELS if models is None else models))
-    }
+    train = as_events(events)
+    models = MODEL_NAMES + VALUE_MODELS * (len(train.value_names) == 1) if models is None else models
+    candidates = {model.name: model for model in (PointProcess(name, seed) for name in models)}
     if not candidates:
         raise InputError(f"Name at least one model of {', '.join(MODELS)}.")
     if test is None and validation is not None:
         raise InputError(f"Validation events ({option('validation')}) need test events ({option('test')}) too.")
     if test is not None and split is not None:
         raise InputError(f"Give either a way to split ({option('split')}) or test events ({option('test')}), not both.")
-    train = as_events(events)
     if test is None:
         split = split or ("time" if train.shared_clock else "sequence")
         train, test = train.split(0.8, split)

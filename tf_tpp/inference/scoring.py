@@ -28,7 +28,7 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         )
     waits, clocks = model.timed(waits)
     past, terms = _before_cut(events, waits), np.zeros((3, len(waits)))
-    quantiles = []
+    quantiles, values = [], []
     notes: list[str] = []
     counted = np.flatnonzero(waits["counted"])
     for own, histories in model.batches(waits, counted):
@@ -42,6 +42,9 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         if intervals:
             points = clocks.to_plain(rows, past[rows], distribution.quantiles(histories, spent, LEVELS))
             quantiles.append(points[waits.observed[rows]])
+        if model.values:
+            losses = model.values.nll(waits["value"][rows], waits["mark"][rows], histories)
+            values.append(losses[waits.observed[rows]])
         sample = np.arange(0, len(rows), 16)
         notes = notes or lost_mass_notes(distribution.lost_mass(histories.take(sample), np.zeros(len(sample))))
 
@@ -63,8 +66,12 @@ def score_events(distribution: Distribution, vocabulary: Vocabulary, events: Eve
         notes += missing_medians(median)
     index = np.flatnonzero(waits.observed[waits["mark"] != NO_EVENT])
     censored, wait = terms[1, waits.offsets[1:] - 1], (waits["length"] - past)[waits.observed]
-    losses, predictor = (residual - log_intensity, 0 - mark), PointPredictor(distribution, vocabulary, events)
-    return Score(events, index, wait, *losses, residual, censored, low, median, high, notes, predictor=predictor)
+    parts = residual - log_intensity, 0 - mark, residual, censored, low, median, high, notes
+    value_losses, predictor = (
+        np.concatenate(values) if values else None,
+        PointPredictor(distribution, vocabulary, events),
+    )
+    return Score(events, index, wait, *parts, value_losses, predictor=predictor)
 
 
 def _before_cut(events: Events, waits: InterEventTimes) -> np.ndarray:

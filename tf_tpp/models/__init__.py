@@ -1,5 +1,6 @@
 """The models behind `tf_tpp.PointProcess`. Importing this package does not import TensorFlow."""
 
 PAPER_MODELS = ("nn", "const", "exp", "pc")
-MODEL_NAMES = ("multiscale", *PAPER_MODELS, "poisson", "hawkes")
+MODEL_NAMES = ("multiscale", *PAPER_MODELS, "poisson", "hawkes")  # that any events suit
+VALUE_MODELS = ("etas",)  # that need one value on each event
 ENCODERS = ("rnn", "gru", "lstm", "mlp", "linear")  # of the paper's models; the first is its own
