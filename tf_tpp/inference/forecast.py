@@ -60,7 +60,7 @@ class Forecast:
 
     @cached_property
     def paths(self) -> Paths:
-        """The simulated events that count. Where counts were drawn without events, these are drawn now, on the same clocks."""
+        """The simulated events that count. Where counts were drawn without them, they are drawn now."""
         if isinstance(self._tally, PeriodTally):
             return self._draw()
         return self._tally.paths

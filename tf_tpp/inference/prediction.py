@@ -1,5 +1,6 @@
 """The wait until each sequence's next event, until a given mark, or until its end."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from tf_tpp.inference.scoring import missing_medians
 from tf_tpp.inference.simulation import Futures, default_paths
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.vocabulary import Vocabulary
-from tf_tpp.results import LEVELS, Prediction
+from tf_tpp.results import LEVELS, Prediction, tail_notes
 
 END = "end"
 MAX_AHEAD = 1000  # events that a path is followed for
@@ -25,10 +26,13 @@ def predict(
 ) -> Prediction:
     names = vocabulary.mark_names
     limits.check_mark_probabilities(len(events.sequence_names), len(names))
+    mean = on_tail = None
     if until is None:
         origin = ForecastOrigin.of(distribution.model, vocabulary, events, now)
         waits, reached = origin.quantiles(distribution, LEVELS), None
-        notes = missing_medians(waits[:, 1])
+        to_plain = partial(origin.clocks.to_plain, origin.waits.offsets[1:] - 1, origin.elapsed)
+        mean, on_tail = distribution.means(origin.histories, origin.spent, to_plain)
+        notes = tail_notes(on_tail) + missing_medians(waits[:, 1])
     else:
         paths, ample = default_paths(len(events.sequence_names)), MAX_AHEAD * distribution.model.unit
         last_mark = _code(str(until), names, bool(distribution.model.ending))
@@ -41,7 +45,7 @@ def predict(
     if (pd.isna(events.from_time(origin.now + high)) & np.isfinite(low)).any():
         notes.append("Some waits end too late to have a date.")
     more, notes = distribution.chance_of_more(origin.histories, origin.spent), origin.notes(distribution) + notes
-    return Prediction(events, origin.now, low, median, high, names, marks, notes, more, reached)
+    return Prediction(events, origin.now, low, median, high, names, marks, notes, more, reached, mean, on_tail)
 
 
 def _code(until: str, names: tuple[str, ...], sequences_end: bool) -> int:

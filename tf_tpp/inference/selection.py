@@ -12,7 +12,7 @@ from tf_tpp.data.filters import COMPARISON, ORDERINGS
 from tf_tpp.errors import InputError, option
 from tf_tpp.results import Paths
 
-SIGNS = {**ORDERINGS, "=": np.equal, "==": np.equal, "!=": np.not_equal}
+SIGNS: dict[str, Any] = {**ORDERINGS, "=": np.equal, "==": np.equal, "!=": np.not_equal}
 
 
 @dataclass(frozen=True)

@@ -95,7 +95,7 @@ def _share_of_runs(sample: list[int], events: Events) -> float:
 
 
 def fingerprint(events: Events) -> Stored:
-    return asdict(Fingerprint.of(events))
+    return vars(Fingerprint.of(events))
 
 
 def checked(stored: Any) -> Stored:

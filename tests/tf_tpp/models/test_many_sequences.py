@@ -1,12 +1,16 @@
 """Customers, cases and places, on records whose truth is known."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from scipy import integrate, stats
 
 import tf_tpp
 from tf_tpp import Events, InputError, PointProcess
+from tf_tpp.cli import main
 
 MONDAY, DAY = pd.Timestamp("2024-01-01"), pd.Timedelta(days=1)
 STEPS = ["open", "work", "review", "close"]
@@ -139,3 +143,13 @@ def test_a_backtest_judges_the_sum_and_each_sequence():
     assert result.total.coverage >= 0.75 > result.coverage  # one rate suits the sum, but not the sequences
     assert result.by_sequence.sequence.iloc[-1] == "1"
     assert "Their sum:" in result.sentences
+
+
+def test_explain_tells_the_stations_apart(stations, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    stations[0].save("m.keras")
+    stations[1].to_frame()[::3].to_csv("trips.csv", index=False)
+    line = "explain m.keras trips.csv --sequence sequence --json -o page.html"
+    found = json.loads(CliRunner().invoke(main, line.split(), catch_exceptions=False).stdout)
+    assert all(abs(row["busiest_hour"] + 0.5 - 8 - 9 * (int(row["sequence"]) % 2)) < 2 for row in found["sequences"])
+    assert found["sentences"]["The sequences"] in (tmp_path / "page.html").read_text()

@@ -101,7 +101,8 @@ def test_a_customer_s_amounts_follow_their_earlier_ones():
     table = PointProcess(steps=200).fit(events).forecast(events, 10, sum="amount").counts("sequence")
     totals = table.groupby(table.sequence.astype(int) % 2)[["mean_sum", "mean_count"]].sum()
     each = totals.mean_sum / totals.mean_count
-    assert each[0] < 4 and 15 < each[1] < 25
+    assert each[0] < 4
+    assert 15 < each[1] < 25
 
 
 def test_the_commands_take_values_and_name_what_is_wrong(tmp_path, monkeypatch):

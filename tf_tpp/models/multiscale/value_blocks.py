@@ -99,9 +99,8 @@ def value_blocks(waits: InterEventTimes, batch: EventBatch, shared: dict[str, An
     errors, weights = law.departures(values, waits["mark"][rows]), []
     states = block.advance(batch, np.repeat(block.initial_state()[:, None], len(batch.firsts), axis=1))[1]
     for own, means in zip(errors.T, np.split(states[:, rows], len(law.scales)), strict=True):
-        found = _kept_shares(means[:-2, ~np.isnan(own)].T, own[~np.isnan(own)])
-        own -= found @ means[:-2]
-        weights.append(found)
+        weights.append(_kept_shares(means[:-2, ~np.isnan(own)].T, own[~np.isnan(own)]))
+        own -= weights[-1] @ means[:-2]
     shared["values"] = replace(law, covariance=law.covariance_of(errors, values)).spec()
     blocks: list[Block] = [replace(block, weights=np.array(weights))]
     if one_stream and len(batch) <= MAX_WAITS:

@@ -20,8 +20,8 @@ RAREST = 10  # no value is drawn that records of so many times the length would 
 class ValueScale(Part):
     """A value's *rarity*, −log P(a larger one), is a unit exponential. It rises linearly from knot to knot.
 
-    Past the last knot the tail is a generalised Pareto of this `shape` and `spread`: exponential for magnitudes, a power
-    for amounts of money. Values on a grid of some `step` stand for the cells around them.
+    Past the last knot the tail is a generalised Pareto of this `shape` and `spread`: exponential for magnitudes, a
+    power for amounts of money. Values on a grid of some `step` stand for the cells around them.
     """
 
     name = "scale"
