@@ -22,6 +22,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
     [
         "README.md",
         *(f"docs/{name}.md" for name in ("tutorial", "port", "models", "research", "architecture", "studies")),
+        "docs/sequences.md",
+        "docs/values.md",
     ],
 )
 def test_examples(page, tmp_path, monkeypatch):

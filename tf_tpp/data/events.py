@@ -1,6 +1,7 @@
 """The container that every model reads: checked, sorted event times with their marks, sequences and windows."""
 
 import copy
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -167,8 +168,8 @@ class Events:
     def _choose_tick(self, given: float | None, owners: np.ndarray) -> tuple[float, bool]:
         """The tick, and whether to spread the times over it."""
         if given is not None:
-            if not 0 <= given < np.inf:
-                raise InputError(f"--tick must be 0 or a positive number, not {given}.")
+            if not (isinstance(given, Real) and 0 <= given < np.inf):
+                raise InputError(f"--tick must be 0 or a positive number, not {given!r}.")
             if given == 0 and self.ties:
                 raise InputError(
                     f"{self.ties:,} events have the same time as the one before, and a wait of zero has no density. "
@@ -343,8 +344,8 @@ class Events:
         """
         if by not in ("time", "sequence"):
             raise InputError(f"Events are split by 'time' or by 'sequence', not by {by!r}.")
-        if not 0 < fraction < 1:
-            raise InputError(f"The fraction to train on must lie between 0 and 1, not {fraction}.")
+        if not (isinstance(fraction, Real) and 0 < fraction < 1):
+            raise InputError(f"The fraction to train on must lie between 0 and 1, not {fraction!r}.")
         total = len(self) if by == "time" else len(self.sequence_names)
         if total < 2:
             raise InputError(f"Splitting by {by} needs at least 2 {'events' if by == 'time' else 'sequences'}.")

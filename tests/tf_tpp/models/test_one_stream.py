@@ -57,7 +57,7 @@ def test_counting_by_period_agrees_with_simulation(kind, request):
     else:
         model = PointProcess.poisson(1) if kind == "poisson" else PointProcess.hawkes(0.5, 0.5, 2)
         events, horizon = model.simulate(300), 400
-    forecast = model.forecast(events, horizon, every=horizon / 2, paths=600)
+    forecast = model.forecast(events, horizon, every=horizon / 2, paths=1500)
     assert isinstance(forecast._tally, PeriodTally)
     paths, table = forecast.paths, forecast.counts("period")
     counts = np.bincount(paths.path * 2 + (paths.times > paths.now + horizon / 2)).reshape(-1, 2)

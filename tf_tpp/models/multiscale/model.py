@@ -9,6 +9,7 @@ import tensorflow as tf
 from tf_tpp.models.base import ANY_MARK, Model, Tensors
 from tf_tpp.models.clock.cycles import Cycle
 from tf_tpp.models.counting import Counting
+from tf_tpp.models.history import FeatureBlock
 from tf_tpp.models.multiscale import hazard
 from tf_tpp.models.multiscale.features import BLOCKS, Marks
 from tf_tpp.models.multiscale.network import Network, Sizes
@@ -23,7 +24,6 @@ class Multiscale(Model):
     `counts` are the numbers of its `Counting`, as measured in the fit.
     """
 
-    block_kinds = (Values, Aftershocks, *BLOCKS)
     option_names = ("steps", "learning_rate", "calendar")
     marks_follow_wait = True
 
@@ -56,6 +56,10 @@ class Multiscale(Model):
         self.networks = [
             Network(self.history.feature_count, choices, self.embedded, bool(ending), own) for _ in range(members)
         ]
+
+    @property
+    def block_kinds(self) -> Sequence[type[FeatureBlock]]:  # type: ignore[override]
+        return Values, Aftershocks, *BLOCKS
 
     def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
         """The hedge is there to explain a quiet that has happened. Drawn from, it would put holes into forecasts."""
