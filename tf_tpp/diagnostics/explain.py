@@ -84,6 +84,7 @@ class Explanation:
             return None if table is None else partial(figure, table, *more)
 
         rate, unit = "events a day" if dated else "events a unit of time", self._unit
+        rate += " per sequence" * (self.sequences is not None and not clock.shares)
         yield (
             "The level",
             sentences.on_level(self.level, clock.level, rate),

@@ -20,6 +20,7 @@ SAMPLE, LEAST, MOST = 800, 10, 300  # events that are taken out in all, and of o
 SPANS = 2 ** np.arange(8)  # of waits after each, by which its effect is added up
 FADED = 0.25  # of the largest span's effect; what follows a span with less is mostly the noise of slow features
 EDGES = np.array([0, 0.03, 0.13, 0.4, 1])  # of the parts of a wait in which the marks' chances are taken as fixed
+FEWEST = 5  # events of a mark; the effect of one or two is mostly that of their surroundings
 
 
 def influence(distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> pd.DataFrame:
@@ -36,7 +37,7 @@ def influence(distribution: "Distribution", vocabulary: Vocabulary, events: Even
         notes.append(f"Only the {len(marks):,} commonest of the {len(counts):,} marks are shown.")
     table = exact(marks) if exact else _by_removal(distribution, model.timed(waits)[0], marks)
     if missing := int(np.isnan(table[:, 0]).sum()):
-        notes.append(f"No scored event has {missing:,} of the marks, so their rows are empty.")
+        notes.append(f"{missing:,} of the marks have under {FEWEST} scored events, so their rows are empty.")
     names = pd.Index(vocabulary.mark_names, dtype=str)[marks]
     frame = pd.DataFrame(table, names.rename("from"), names.rename("to"))
     frame.attrs["notes"] = getattr(model, "notes", []) + notes
@@ -48,7 +49,7 @@ def _by_removal(distribution: "Distribution", waits: InterEventTimes, marks: np.
     effects, each = np.full((len(marks), len(SPANS), len(marks)), np.nan), np.clip(SAMPLE // len(marks), LEAST, MOST)
     usable = waits.observed & ~waits["hole"] & ~np.roll(waits["hole"], -1)
     for place, mark in enumerate(marks):
-        if len(rows := evenly(np.flatnonzero(usable & (waits["mark"] == mark)), each)):
+        if len(rows := evenly(np.flatnonzero(usable & (waits["mark"] == mark)), each)) >= FEWEST:
             with_it, without = (_expected(distribution, waits, rows, marks, removed) for removed in (False, True))
             effects[place] = (with_it - without) / len(rows)
     sizes = np.sqrt(np.nansum(effects**2, axis=(0, 2)))

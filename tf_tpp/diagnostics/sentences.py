@@ -68,7 +68,7 @@ def on_cycle(period: float, turn: pd.Series, unit: str) -> tuple[str, str]:
 def on_response(table: pd.DataFrame, unit: str) -> str:
     extra, lags, ratio = (table[name].to_numpy() for name in ("extra", "lag", "ratio"))
     top = int(np.abs(extra).argmax())
-    if abs(extra[top]) < SLIGHT:
+    if abs(extra[top]) < SLIGHT * (1 if np.abs(ratio - 1).max() > SLIGHT else 2):
         return "An event hardly changes the rate of those after it."
     half, most = (spell_duration(lags[np.argmax(extra / extra[top] >= share)], unit) for share in (0.5, 0.9))
     effect = "sets off" if extra[top] > 0 else "holds back"

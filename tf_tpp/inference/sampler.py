@@ -60,7 +60,7 @@ class Sampler:
         target = self.rng.standard_exponential((len(self.paths), width))
         guess = {"further": target * self.histories["unit"][:, None], "mark": np.zeros(target.shape, np.int32)}
         if self.model.values:
-            guess["normal"] = self.rng.standard_normal((*target.shape, len(self.model.values.scales)))
+            guess["normal"] = self.rng.standard_normal((*target.shape, self.model.values.count))
             guess["value"] = np.full(guess["normal"].shape, np.nan)
         return Columns(guess, target=target, uniform=self.rng.random((*target.shape, 2)))
 

@@ -123,3 +123,14 @@ def test_the_commands_take_values_and_name_what_is_wrong(tmp_path, monkeypatch):
     assert pd.read_csv("s.csv").magnitude.min() >= LEAST
     with pytest.raises(InputError, match="compares a value with a number"):
         tf_tpp.load("m.keras").forecast(tf_tpp.read_events("q.csv", time="time", values="magnitude"), 9, only="big")
+
+
+@pytest.mark.parametrize("marked", [False, True])
+def test_refunds_with_a_long_tail_keep_their_mean(marked):
+    rng = np.random.default_rng(8)
+    refund = rng.random(10_000) < 0.2
+    amounts = np.where(refund, -rng.lognormal(2, 2, 10_000), rng.lognormal(5, 1, 10_000))
+    events = Events(np.arange(10_000.0), marks=refund if marked else None, values={"amount": amounts})
+    drawn = PointProcess("poisson").fit(events).simulate(200_000).fields["value"][:, 0]
+    assert drawn[drawn < 0].sum() / 20 == pytest.approx(amounts[refund].sum(), rel=0.25)
+    assert drawn.mean() == pytest.approx(amounts.mean(), rel=0.05)

@@ -93,15 +93,15 @@ class Aftershocks(Omori, Block):
 def value_blocks(waits: InterEventTimes, batch: EventBatch, shared: dict[str, Any], one_stream: bool) -> list[Block]:
     """The first blocks for these timed waits, which the `batch` opens. Both it and `shared` change to go with them."""
     law = build([shared["values"]], [ValueLaw])[0]
-    block = Values(law.spec(), np.zeros((len(law.scales), len(SPANS))))
+    block = Values(law.spec(), np.zeros((law.count, len(SPANS))))
     rows = np.flatnonzero(waits.observed[: len(batch)])
     values = waits["value"][rows]
     errors, weights = law.departures(values, waits["mark"][rows]), []
     states = block.advance(batch, np.repeat(block.initial_state()[:, None], len(batch.firsts), axis=1))[1]
-    for own, means in zip(errors.T, np.split(states[:, rows], len(law.scales)), strict=True):
+    for own, means in zip(errors.T, np.split(states[:, rows], law.count), strict=True):
         weights.append(_kept_shares(means[:-2, ~np.isnan(own)].T, own[~np.isnan(own)]))
         own -= weights[-1] @ means[:-2]
-    shared["values"] = replace(law, covariance=law.covariance_of(errors, values)).spec()
+    shared["values"] = replace(law, covariance=law.covariance_of(errors, values, waits["mark"][rows])).spec()
     blocks: list[Block] = [replace(block, weights=np.array(weights))]
     if one_stream and len(batch) <= MAX_WAITS:
         fits = [OmoriFit(waits, batch, rarity, shared["unit"]) for rarity in batch["rarity"].T]

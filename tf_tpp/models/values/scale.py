@@ -42,7 +42,8 @@ class ValueScale(Part):
         step = step if step <= 1.001 * closest else 0.0
         half, body = (step or closest) / 2, count - int(min(count ** (2 / 3), count / 4))
         places = np.linspace(0, body - 1, min(int(count**0.5) + 1, MAX_KNOTS)).astype(np.intp)
-        chosen = np.unique(values[places])
+        # The lowest ranks get knots of their own, as refunds may have a long tail too.
+        chosen = np.unique(values[np.append(places, 2 ** np.arange(np.log2(body / len(places) + 1)).astype(int) - 1)])
         lumps = np.searchsorted(values, chosen, "right") - np.searchsorted(values, chosen) > body / len(places)
         edges = np.unique(np.r_[values[0] - half, chosen[lumps] - half, chosen + half])
         edges = edges[np.diff(edges, prepend=-np.inf) > half]
