@@ -18,6 +18,24 @@ def events_for(name, stretch=1.0):
     if name == "many_marks":
         times = stretch * rng.exponential(size=(60, 20)).cumsum(axis=1)
         return tf_tpp.Events(list(times), marks=list(rng.randint(300, size=times.shape)))
+    if name in ("etas", "aftershocks"):
+        sizes, times = rng.exponential(0.5, 200).round(1), rng.uniform(0, 1000, 200)
+        after = np.repeat(times, rng.poisson(0.3 * np.exp(2 * sizes)))
+        times = np.append(times, after + 0.05 * rng.pareto(0.8, len(after)))
+        return tf_tpp.Events(
+            stretch * times, values={"size": np.append(sizes, rng.exponential(0.3, len(after)).round(1))}
+        )
+    if name in ("places", "driven"):  # a rising rate, halved by rain
+        rain = (rng.rand(60) < 0.3).astype(float)
+        days = np.repeat(np.arange(50), rng.poisson(np.linspace(30, 70, 50) * (1 - rain[:50] / 2)))
+        owners = rng.randint(3, size=len(days))
+        seconds = 19_723 * 86400 + stretch * 86400 * (days + rng.beta(3 + 3 * owners, 5))
+        if name == "places":
+            return tf_tpp.Events(seconds, unit="s", sequences=owners, tick=0)
+        table = pd.DataFrame(
+            {"time": pd.Timestamp("2024-01-01") + stretch * pd.to_timedelta(range(60), "D"), "rain": rain}
+        )
+        return tf_tpp.Events(seconds, unit="s", covariates=table, holidays="US", tick=0)
     if name == "weekly":  # across a change of the clocks
         first = pd.Timestamp("2021-02-15", tz="America/New_York")
         seconds = np.sort(rng.uniform(0, 35 * 86400, 3000))
