@@ -8,6 +8,7 @@ import numpy as np
 
 from ablations.grid import Run, Setting
 from ablations.heads import HEADS
+from ablations.patient import PatientNPP
 from ablations.probes import intensity_trace, validity
 from ablations.sources import Dataset
 from original_port.npp import NPP, Rows
@@ -20,7 +21,7 @@ COLLAPSE_LOSS = 20.0  # near −log(1e-10) = 23, the loss where the hazard is ze
 
 def build(setting: Setting, seed: int) -> NPP:
     hazard = "NN" if setting.model == "nn" else setting.model
-    return NPP(
+    return (PatientNPP if setting.stop_rule == "patient" else NPP)(
         setting.time_step,
         RNN_UNITS,
         HEADS[setting.component]() if setting.component in HEADS else hazard,

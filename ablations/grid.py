@@ -8,6 +8,7 @@ from typing import Any
 PROCESSES = ("s_poisson", "n_poisson", "s_renewal", "n_renewal", "self_correcting", "hawkes1", "hawkes2")
 MODELS = ("const", "exp", "pc", "nn")
 FULL_SIZE = 100_000
+ACTIVATIONS = ("tanh", "relu", "sigmoid", "softplus")
 PERCEPTRONS = ("one_perceptron", "one_perceptron_tanh")
 
 
@@ -25,6 +26,7 @@ class Setting:
     component: str = "full"
     time_step: int = 20
     encoder: str = "rnn"
+    stop_rule: str = "paper"
 
     def effective(self) -> "Setting":
         """The same cell with the fields that its model ignores at their defaults, so that it runs only once."""
@@ -66,31 +68,28 @@ class Run:
 
 @dataclass(frozen=True)
 class Axis:
-    """One field varied around the default, for some models, at one or more learning rates."""
+    """One field varied around the default, for some models, and again `around` other values of other fields."""
 
     field: str
     values: tuple[Any, ...]
     question: str
     models: tuple[str, ...] = ("nn",)
-    rates: tuple[float, ...] = (DEFAULT.learning_rate,)
+    around: tuple[tuple[str, Any], ...] = ()
 
     def cells(self) -> dict[Setting, str]:
-        """Each setting of the axis, with its value as text: `relu`, or `relu@lr=0.1` at another rate."""
-        return {
-            Setting(**{"model": model, "learning_rate": rate, self.field: value}): (
-                f"{value}" if rate == DEFAULT.learning_rate else f"{value}@lr={rate}"
-            )
-            for model, rate, value in product(self.models, self.rates, self.values)
-        }
+        """Each setting of the axis, with its value as text: `relu`, or `relu@lr=0.1` around another setting."""
+        cells = {}
+        for model, other, value in product(self.models, [{}, *(dict([pair]) for pair in self.around)], self.values):
+            where = "".join(f"@{name.replace('learning_rate', 'lr')}={its}" for name, its in other.items())
+            cells[Setting(**{"model": model, **other, self.field: value})] = f"{value}{where}"
+        return cells
 
 
 AXES = {
     "models": Axis("model", MODELS, "Which hazard fits best?"),
     "train_size": Axis("train_size", (0.2, 0.4, 0.6, 0.8), "How much training data is needed?", MODELS),
     "learning_rate": Axis("learning_rate", (0.001, 0.005, 0.01, 0.05, 0.1), "Does the learning rate matter?", MODELS),
-    "activation": Axis(
-        "activation", ("tanh", "relu", "sigmoid", "softplus"), "Which activation is best?", rates=(0.001, 0.1)
-    ),
+    "activation": Axis("activation", ACTIVATIONS, "Which activation is best?", around=(("learning_rate", 0.1),)),
     "optimizer": Axis("optimizer", ("adam", "rmsprop", "nadam"), "Does the optimizer matter?"),
     "layers": Axis("layers", (2, 3, 4, 5, 6), "How deep should the hazard network be?"),
     "units": Axis("units", tuple(2**k for k in range(1, 11)), "How wide should the hazard network be?"),
@@ -99,6 +98,12 @@ AXES = {
     ),
     "time_step": Axis("time_step", (5, 10, 20, 40), "How many past events does the encoder need?", MODELS),
     "encoder": Axis("encoder", ("rnn", "gru", "lstm", "mlp", "linear"), "Does the history need an RNN?"),
+    "stop_rule": Axis(
+        "stop_rule",
+        ("paper", "patient"),
+        "Which failures are only the stop rule's?",
+        around=(*(("activation", name) for name in ACTIVATIONS[1:]), ("learning_rate", 0.05), ("learning_rate", 0.1)),
+    ),
 }
 QUICK_MAX_UNITS = 256
 
@@ -113,6 +118,7 @@ CLAIM_CELLS = (
     *(Setting(layers=layers) for layers in (3, 5, 6)),
     *(Setting(units=units) for units in (16, 32)),
     *(Setting(component=name) for name in ("no_hidden_layer", *PERCEPTRONS, "no_positivity")),
+    *(cell for cell in AXES["stop_rule"].cells() if cell.stop_rule == "patient"),
 )
 
 

@@ -28,6 +28,7 @@ def start_tensorflow() -> dict[str, Any]:
     """Set TensorFlow up for repeatable runs, and say what they run on."""
     # One thread, whatever the environment says, so that the numbers do not depend on the number of cores.
     os.environ.update(startup.ONE_THREAD | {"OMP_NUM_THREADS": "1"})
+    onednn = os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1").lower() in ("1", "true")
     startup.start_tensorflow(quiet=False)  # the workers' log should say why a GPU is not used
     import tensorflow as tf
 
@@ -37,7 +38,7 @@ def start_tensorflow() -> dict[str, Any]:
     if gpus := tf.config.list_physical_devices("GPU"):
         device = f"GPU: {tf.config.experimental.get_device_details(gpus[0]).get('device_name')}"
     versions = {name: version(name) for name in ("tf-tpp", "tensorflow", "keras", "numpy", "scipy")}
-    return {"device": device, "versions": versions | {"python": platform.python_version()}}
+    return {"device": device, "onednn": onednn, "versions": versions | {"python": platform.python_version()}}
 
 
 def execute(run: Run, source: Source) -> dict[str, Any]:

@@ -119,7 +119,7 @@ def points(view: View, runs: pd.DataFrame) -> pd.DataFrame:
     for cell in axis.cells():
         if cell in by_setting and cell.model in view.models:
             series = (
-                f"rate {cell.learning_rate}" if len(axis.rates) > 1 else "" if view.axis == "models" else cell.model
+                f"rate {cell.learning_rate}" if axis.around else "" if view.axis == "models" else cell.model
             )
             parts.append(by_setting[cell].assign(series=series, value=str(getattr(cell, axis.field))))
     if not parts:
