@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ablations import grid, selection
-from ablations.grid import AXES, DEFAULT, FULL_SIZE, MODELS, PROCESSES, QUICK_MAX_UNITS, Run
+from ablations.grid import DATED_PARTS, DEFAULT, EVERY_AXIS, FULL_SIZE, MODELS, PROCESSES, QUICK_MAX_UNITS, Run
 from ablations.pools import assign_devices, cluster_pool, local_pool
 from ablations.sources import Source, Synthetic
 from ablations.store import Study
@@ -36,7 +36,7 @@ EXCLUDES = {
 @click.option("--report", is_flag=True, help="No training: make a folder's report and logs again.")
 @click.option("--export", type=FOLDER, help="With --report: also write the compact form that docs/study holds.")
 @click.option("--seeds", type=click.IntRange(1, 100), metavar="N", help="Use seeds 1 to N.  [default: 1]")
-@click.option("--axes", metavar="A,B", help=f"Of {', '.join(AXES)}.")
+@click.option("--axes", metavar="A,B", help=f"Of {', '.join(EVERY_AXIS)}.  [default: all but the last]")
 @click.option("--models", metavar="A,B", help=f"Of {', '.join(MODELS)}.")
 @click.option("--processes", metavar="A,B", help=f"Of {', '.join(PROCESSES)}.")
 @click.option(
@@ -103,5 +103,6 @@ def _choose(given: dict[str, Any], reading: dict[str, Any]) -> tuple[list[Run], 
             click.echo(notice, err=True)
         with_reference = dict.fromkeys([*cells, DEFAULT])  # scores on a file are relative to the default nn
         return grid.runs_of(with_reference, [source.name], seeds), source, source.name
+    cells = [cell for cell in cells if cell.without not in DATED_PARTS] or cells  # the processes have no dates
     processes = selection.names(given.get("processes", "hawkes2" if quick else None), PROCESSES, "--processes")
     return grid.runs_of(cells, processes, seeds), Synthetic(events or FULL_SIZE), "quick" if quick else "study"

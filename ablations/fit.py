@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ablations.grid import Run, Setting
+from ablations import multiscale
+from ablations.grid import OURS, Run, Setting
 from ablations.heads import HEADS
 from ablations.patient import PatientNPP
 from ablations.probes import intensity_trace, validity
@@ -46,6 +47,8 @@ def status_of(mnll: float, npp: NPP) -> str:
 def fit(run: Run, data: Dataset) -> dict[str, Any]:
     """Train and score. Losses and errors are converted back to the data's own time unit."""
     setting, events = run.setting, data.events
+    if setting.model == OURS:
+        return multiscale.fit(run, data)
     npp = build(setting, run.seed)
     npp.set_data(Rows(*events) if isinstance(events, tuple) else events, train_size=setting.train_size)
     npp.set_model().compile(setting.learning_rate, setting.optimizer)

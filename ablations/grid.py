@@ -7,6 +7,7 @@ from typing import Any
 
 PROCESSES = ("s_poisson", "n_poisson", "s_renewal", "n_renewal", "self_correcting", "hawkes1", "hawkes2")
 MODELS = ("const", "exp", "pc", "nn")
+OURS = "multiscale"  # the default model of tf_tpp
 FULL_SIZE = 100_000
 ACTIVATIONS = ("tanh", "relu", "sigmoid", "softplus")
 PERCEPTRONS = ("one_perceptron", "one_perceptron_tanh")
@@ -27,10 +28,13 @@ class Setting:
     time_step: int = 20
     encoder: str = "rnn"
     stop_rule: str = "paper"
+    without: str = "nothing"  # a part of the multiscale model
 
     def effective(self) -> "Setting":
         """The same cell with the fields that its model ignores at their defaults, so that it runs only once."""
         ignored: tuple[str, ...] = ()
+        if self.model == OURS:
+            return Setting(OURS, without=self.without)
         if self.model != "nn":
             ignored = ("activation", "layers", "units", "component")
         elif self.component in PERCEPTRONS:
@@ -105,6 +109,16 @@ AXES = {
         around=(*(("activation", name) for name in ACTIVATIONS[1:]), ("learning_rate", 0.05), ("learning_rate", 0.1)),
     ),
 }
+# Our own model, part by part. It runs only when named. A study has no use for the parts that serve marks or customers.
+DATED_PARTS = ("rhythm", "outages")
+HISTORY_PARTS = ("drift", "last_gaps", "mean_gaps", "mean_log_gaps", "fading_counts", "age")
+PARTS_AXIS = Axis(
+    "without",
+    ("nothing", *DATED_PARTS, "cycles", "level", *HISTORY_PARTS, "wary", "hedge"),
+    "What does each part of our default model earn?",
+    (OURS,),
+)
+EVERY_AXIS = AXES | {OURS: PARTS_AXIS}
 QUICK_MAX_UNITS = 256
 
 # The plan, fixed before any result was seen: 3 seeds for every cell, and 5 for the cells that the claims' tests read.
@@ -122,9 +136,9 @@ CLAIM_CELLS = (
 )
 
 
-def axis_cells(axes: Iterable[str] = AXES, models: Sequence[str] = MODELS) -> list[Setting]:
+def axis_cells(axes: Iterable[str] = AXES, models: Sequence[str] = (*MODELS, OURS)) -> list[Setting]:
     """The settings of those axes and models. One that several axes share appears once."""
-    return list(dict.fromkeys(cell for name in axes for cell in AXES[name].cells() if cell.model in models))
+    return list(dict.fromkeys(cell for name in axes for cell in EVERY_AXIS[name].cells() if cell.model in models))
 
 
 def product_cells(values: Mapping[str, Sequence[Any]]) -> list[Setting]:

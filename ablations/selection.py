@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import tf_tpp
-from ablations.grid import AXES, DEFAULT, FIELDS, MODELS, Run, Setting, axis_cells, product_cells
+from ablations.grid import AXES, DEFAULT, EVERY_AXIS, FIELDS, MODELS, OURS, Run, Setting, axis_cells, product_cells
 from ablations.sources import Recorded, Source
 from tf_tpp.errors import InputError
 
@@ -39,7 +39,7 @@ def names(text: str | None, choices: Collection[str], option: str) -> list[str]:
 
 def _field_value(field: str, word: str) -> Any:
     if field not in RANGES:
-        return known(word, next(axis.values for axis in AXES.values() if axis.field == field), f"--set {field}")
+        return known(word, next(axis.values for axis in EVERY_AXIS.values() if axis.field == field), f"--set {field}")
     kind, (low, high) = type(getattr(DEFAULT, field)), RANGES[field]
     try:
         if low <= (value := kind(word)) <= high:
@@ -53,7 +53,8 @@ def _field_value(field: str, word: str) -> Any:
 def choose_cells(axes: str | None, models: str | None, assignments: Sequence[str]) -> list[Setting]:
     chosen_models = names(models, MODELS, "--models")
     if not assignments:
-        if cells := axis_cells(names(axes, AXES, "--axes"), chosen_models):
+        chosen_axes = list(AXES) if axes is None else names(axes, EVERY_AXIS, "--axes")
+        if cells := axis_cells(chosen_axes, [*chosen_models, OURS]):
             return cells
         raise InputError(f"--axes {axes} varies the nn model only, which --models {models} leaves out.")
     values: dict[str, list[Any]] = {"model": chosen_models} if models else {}
@@ -63,6 +64,10 @@ def choose_cells(axes: str | None, models: str | None, assignments: Sequence[str
         if field in values:
             raise InputError(f"--set: {field} is given twice. List its values once, as in --set units=16,32.")
         values[field] = [_field_value(field, word) for word in words.split(",")]
+    if "without" in values:
+        if len(values) > 1:
+            raise InputError(f"--set without belongs to the {OURS} model, which takes no other field or --models.")
+        values["model"] = [OURS]
     if np.prod([len(options) for options in values.values()], dtype=float) > MAX_RUNS:
         raise InputError(f"--set asks for more than {MAX_RUNS:,} settings, which is the limit.")
     return product_cells(values)
@@ -77,7 +82,8 @@ def read_source(path: Path, reading: dict[str, Any], last: int | None) -> tuple[
     starts = np.flatnonzero(np.diff(events.owners[keep], prepend=-1))
     gaps = np.diff(events.times[keep], prepend=np.nan)
     gaps[starts] = np.nan
-    return Recorded(path.stem, events.unit, gaps, np.append(starts, len(keep))), events.notices
+    offsets, begins = np.append(starts, len(keep)), float(events.times[keep[0]])
+    return Recorded(path.stem, events.unit, gaps, offsets, events.scale, begins), events.notices
 
 
 def check_size(runs: Sequence[Run], source: Source) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ablations.gap_windows import gap_windows
-from ablations.grid import Run
+from ablations.grid import OURS, Run
 from original_port import generators
+from tf_tpp.data.timescale import Timescale
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Dataset:
     events: np.ndarray | tuple[np.ndarray, ...]
     scale: float = 1.0
     true_mnll: float | None = None
+    recorded: "Recorded | None" = None  # in place of the `events`, for a model that reads whole sequences and dates
 
 
 @dataclass(frozen=True)
@@ -46,12 +48,17 @@ def _generate(process: str, seed: int, events: int) -> Dataset:
 
 @dataclass(frozen=True, eq=False)
 class Recorded:
-    """A user's events: `gaps` and `offsets` as in `tf_tpp.Events`. The last 20% of each sequence test."""
+    """A user's events: `gaps` and `offsets` as in `tf_tpp.Events`. The last 20% of each sequence test.
+
+    The first event is at the working time `begins` of the `timescale`.
+    """
 
     name: str
     unit: str
     gaps: np.ndarray
     offsets: np.ndarray
+    timescale: Timescale = Timescale()  # noqa: RUF009
+    begins: float = 0.0
 
     @property
     def events(self) -> int:
@@ -71,6 +78,8 @@ class Recorded:
         return has_gap & (first_train <= index) & (index < first_test), has_gap & (index >= first_test)
 
     def dataset(self, run: Run) -> Dataset:
+        if run.setting.model == OURS:
+            return Dataset((), recorded=self)
         scale = float(self.gaps[self.parts(0.8)[0]].mean())  # the paper's models depend on the time unit
         gaps = self.gaps / scale
         if len(self.offsets) == 2:

@@ -52,6 +52,7 @@ class PointProcess:
             last `time_step` gaps. Or a Keras layer from standardised log gaps (rows, time_step, 1) to (rows, units).
         hazard: for "nn", a Keras layer in place of the paper's network. Its `call(h, tau)` takes histories
             (rows, units) and waits (rows, 1) in mean gaps, and returns Φ (rows, 1), which must rise with `tau`.
+        without: a part of "multiscale" to leave out, such as "level", to see what it earns. See docs/study/parts.md.
 
     Attributes:
         name: the model's name.
@@ -69,6 +70,7 @@ class PointProcess:
         encoder: Any = "rnn",
         time_step: int = 20,
         hazard: Any = None,
+        without: str | None = None,
     ) -> None:
         encoder, hazard = OwnLayer.of(encoder), OwnLayer.of(hazard)
         if model is None:
@@ -81,7 +83,7 @@ class PointProcess:
         if model not in MODELS:
             raise InputError(f"There is no model {model!r}. The models are {', '.join(MODELS)}.")
         self.name = model
-        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step, hazard)
+        self.options = FitOptions(seed, steps, learning_rate, calendar, encoder, time_step, hazard, without)
         self.options.require_usable(model, MODELS[model].model.option_names)
         self.reading: dict[str, Any] = {}
         self._vocabulary = Vocabulary()

@@ -67,7 +67,7 @@ class Model(keras.layers.Layer):
         values: Spec | None = None,
         **own: Any,
     ) -> None:
-        super().__init__(name="process", autocast=False)
+        super().__init__(name="process", dtype="float32", autocast=False)
         if not 0 < unit < np.inf:
             raise ValueError(f"Expected a positive unit. Received: {unit}")
         self.unit, self.mark_count = unit, len(mark_counts)

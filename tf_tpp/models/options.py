@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from tf_tpp.errors import InputError
-from tf_tpp.models import ENCODERS
+from tf_tpp.models import ENCODERS, PARTS
 from tf_tpp.models.own_layer import OwnLayer
 
-TUNABLE = ("steps", "learning_rate", "calendar", "encoder", "time_step", "hazard")
+TUNABLE = ("steps", "learning_rate", "calendar", "encoder", "time_step", "hazard", "without")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class FitOptions:
     encoder: str | OwnLayer = "rnn"
     time_step: int = 20
     hazard: OwnLayer | None = None
+    without: str | None = None
     progress: bool | None = None
     log_dir: str | Path | None = None
 
@@ -41,6 +42,8 @@ class FitOptions:
             )
         if not isinstance(self.hazard, OwnLayer | None):
             raise InputError(f"hazard= takes a Keras layer whose call(h, tau) gives Φ; not {self.hazard!r}.")
+        if self.without is not None and not (isinstance(self.without, str) and self.without in PARTS):
+            raise InputError(f"without= takes one of {', '.join(PARTS)}; not {self.without!r}.")
         if not isinstance(self.calendar, bool | np.bool_):
             raise InputError(f"calendar= takes True or False, not {self.calendar!r}.")
         if self.log_dir is not None:
@@ -55,7 +58,7 @@ class FitOptions:
 
     def chosen(self) -> dict[str, Any]:
         """The arguments of `PointProcess`, as plain data or `OwnLayer`."""
-        names = (name for name in ("seed", *TUNABLE) if name != "hazard" or self.hazard)
+        names = (name for name in ("seed", *TUNABLE) if getattr(self, name) or name not in ("hazard", "without"))
         return {name: np.asarray(getattr(self, name)).tolist() for name in names}
 
 

@@ -3,6 +3,7 @@
 import copy
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,19 @@ PLAIN_MODULES = {
     "keras.layers": keras.layers.InputLayer,
 }
 PLAIN_DATA = ("__tuple__", "__numpy__", "__keras_tensor__")
+
+
+@contextmanager
+def _in_float32() -> Iterator[None]:
+    """Layers made inside are float32, like the models that hold them. The host's defaults return afterwards."""
+    floatx, policy = keras.config.floatx(), keras.config.dtype_policy()
+    keras.config.set_floatx("float32")
+    keras.config.set_dtype_policy("float32")
+    try:
+        yield
+    finally:
+        keras.config.set_floatx(floatx)
+        keras.config.set_dtype_policy(policy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +61,15 @@ class OwnLayer:
         return own
 
     def fresh(self) -> keras.layers.Layer:
-        """A new layer with these settings, not yet built."""
+        """A new float32 layer with these settings, not yet built."""
         spec, known = copy.deepcopy(self.spec), {kind.__name__: kind for kind in self.classes}
         for named in _named(spec):
+            if isinstance(config := named.get("config"), dict) and "dtype" in config and named["class_name"] not in PLAIN_DATA:
+                config["dtype"] = "float32"
             if named["class_name"] in known:
                 named.update(module=None, registered_name=named["class_name"])
                 named.pop("compile_config", None)
-        with keras.saving.custom_object_scope(known):
+        with _in_float32(), keras.saving.custom_object_scope(known):
             return keras.saving.deserialize_keras_object(spec | {"build_config": None}, safe_mode=True)
 
     def stored(self) -> dict[str, Any]:
@@ -88,7 +104,7 @@ def layer_classes(layers: Any) -> list[type]:
 def tried(layer: keras.layers.Layer, given: str, *inputs: tf.Tensor) -> tf.Tensor:
     """The layer's output. This first call also builds it."""
     try:
-        with tf.GradientTape() as tape:
+        with _in_float32(), tf.GradientTape() as tape:
             output = layer(*inputs)
     except Exception as error:  # the user's code may raise anything
         raise InputError(f"{type(layer).__name__} must take {given}, but fails on them: {error}") from error

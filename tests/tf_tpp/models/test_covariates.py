@@ -16,6 +16,7 @@ from tf_tpp.cli import main
 from tf_tpp.models.clock import Clock
 from tf_tpp.models.clock.fit import find_factors, find_places
 from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.options import FitOptions
 from tf_tpp.models.vocabulary import Vocabulary
 
 START, DAYS, RATE = pd.Timestamp("2024-01-01"), 90, 8
@@ -39,7 +40,7 @@ def waits_of(events):
 
 
 def clock_of(events):
-    return find_factors(Clock(), waits_of(events), events.dated, 0)
+    return find_factors(Clock(), waits_of(events), FitOptions(calendar=events.dated))
 
 
 def warmth(degrees):
@@ -193,7 +194,7 @@ def test_a_series_by_sequence_moves_only_its_own(places):
     }
     events = Events(times, sequences=names, end=dates(960) if places else 960, covariates=table)
     waits = waits_of(events)
-    clock = find_places(waits, 0) if places else clock_of(events)
+    clock = find_places(waits, FitOptions()) if places else clock_of(events)
     [effect] = clock.drivers.effects
     assert np.ptp(effect.curve[1:-1]) * sum(effect.weights) == pytest.approx(np.log(2), abs=0.08)
 

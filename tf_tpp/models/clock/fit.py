@@ -17,6 +17,7 @@ from tf_tpp.models.clock.shares import Shares
 from tf_tpp.models.clock.timeline import Timeline
 from tf_tpp.models.counting import measure
 from tf_tpp.models.inter_event_times import InterEventTimes
+from tf_tpp.models.options import FitOptions
 
 MAX_CYCLES = 3  # besides the year's
 PLACE_EVENTS = 24  # in the median sequence: one for each hour of its rhythm
@@ -43,10 +44,10 @@ def are_places(waits: InterEventTimes) -> bool:
     return bool(lasting and span >= 2 * DAY and len(sizes) * (span / DAY + 15) * 24 <= MAX_PLACE_HOURS / 10)
 
 
-def find_places(waits: InterEventTimes, seed: int) -> Clock:
+def find_places(waits: InterEventTimes, options: FitOptions) -> Clock:
     """The clock of the sequences as one stream, and how they share it."""
     clock, pooled = find_outages(waits.pooled())
-    clock = find_factors(clock, pooled, True, seed, waits)
+    clock = find_factors(clock, pooled, options, waits)
     counting = measure(clock.measured(pooled, clock.over(pooled))["gap"][pooled.observed])
     shares = Shares(clock.level.rate if clock.level else counting.rate, 1 / (len(waits.offsets) - 1))
     dispersion = clock.level.dispersion if clock.level else counting.dispersion
@@ -55,28 +56,31 @@ def find_places(waits: InterEventTimes, seed: int) -> Clock:
 
 
 def find_factors(
-    clock: Clock, waits: InterEventTimes, calendar: bool, seed: int, places: InterEventTimes | None = None
+    clock: Clock, waits: InterEventTimes, options: FitOptions, places: InterEventTimes | None = None
 ) -> Clock:
     """The clock with its rhythm, its covariates' effects and, for one stream, its cycles and level.
 
-    Without `calendar`, dates get no cycle. `places` are the sequences of which the waits are the pool.
+    Without the `calendar`, dates get no cycle. `places` are the sequences of which the waits are the pool.
     """
-    if calendar:
+    calendar, without = options.calendar, options.without
+    if calendar and without != "rhythm":
         clock = _with_rhythm(clock, waits)
     if waits.covariates:
         clock = find_drivers(clock, waits, places)
-        if calendar and (timeline := clock.record(waits).timeline).undriven:
+        if calendar and without != "rhythm" and (timeline := clock.record(waits).timeline).undriven:
             clock = _with_rhythm(clock, waits, timeline)
     if len(waits.offsets) > 2:
         return clock
     record = clock.record(waits)
     for yearly in [True] * calendar + [False] * MAX_CYCLES * (calendar or waits.scale.origin is None):
-        if cycle := find_cycle(record, yearly):
+        if without != "cycles" and (cycle := find_cycle(record, yearly)):
             clock = replace(clock, known=[*clock.known, cycle])
             record = clock.record(waits)
         elif not yearly:
             break
-    return replace(clock, level=find_level(record, calendar, np.random.default_rng(seed)))
+    if without == "level":
+        return clock
+    return replace(clock, level=find_level(record, calendar, np.random.default_rng(options.seed)))
 
 
 def _with_rhythm(clock: Clock, waits: InterEventTimes, timeline: Timeline | None = None) -> Clock:

@@ -29,11 +29,12 @@ class Sample:
     longest: int = LONGEST_SPAN  # of the blocks' spans
     watched: np.ndarray | None = None  # (2, sequences) the events and the time of each, if they come and go
     warped: bool = False  # whether the gaps are already measured by a model of aftershocks
+    may_drift: bool = True
 
     @property
     def paced(self) -> bool:
-        """Whether the clock or an earlier block follows the rate."""
-        return self.longest == SHORT_SPAN or self.watched is not None or self.warped
+        """Whether the clock or an earlier block follows the rate, or nothing is to."""
+        return self.longest == SHORT_SPAN or self.watched is not None or self.warped or not self.may_drift
 
     @cached_property
     def log_gaps(self) -> np.ndarray:

@@ -79,12 +79,14 @@ class Design:
         batch, periods = busy.opening_events(0, int(np.flatnonzero(counted)[-1]) + 1), _periods(fit)
         longest = SHORT_SPAN if clock.shares or (level and level.shocks) else LONGEST_SPAN
         ending, watched = _ending(fit, clock), None
-        if ending == "watched":
+        if ending == "watched" and fit.options.without != "own_rate":
             parts = waits.observed, np.where(counted, busy["gap"], 0)
             watched = np.array([np.bincount(waits["sequence"], part) for part in parts])
         first = value_blocks(busy, batch, shared, len(waits.offsets) == 2) if "values" in shared else []
         warped, marks = any(isinstance(block, Aftershocks) for block in first), commonest(shared["mark_counts"])
-        sample = Sample(batch, shared["unit"], marks.tolist(), periods, longest, watched, warped)
+        sample = Sample(
+            batch, shared["unit"], marks.tolist(), periods, longest, watched, warped, fit.options.without != "drift"
+        )
         blocks = [block.spec() for block in (*first, *(kind.measured(sample) for kind in BLOCKS)) if block]
         if warped:
             pass  # its counts have no law but that of its events
@@ -133,6 +135,13 @@ class Design:
                 scaling[3, own] /= 1 + noise * scaling[3, own] ** 2
         return replace(self, scaling=scaling)
 
+    def muted(self, name: str | None) -> "Design":
+        """The same, but the networks do not hear the block of this name."""
+        scaling, history = self.scaling.copy(), self.model.history
+        for block, own in zip(history.blocks, history.places, strict=True):
+            scaling[3, own] *= block.name != name
+        return replace(self, scaling=scaling)
+
     def with_networks(self, members: int, **changes: Any) -> Multiscale:
         changes["members"] = members
         return Multiscale(**self.model.settings.data | changes)
@@ -140,7 +149,8 @@ class Design:
 
 def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
     """Short trials on a validation split make the choices. Then all waits are trained on."""
-    clock, waits = find_outages(fit.waits)
+    without = fit.options.without
+    clock, waits = (Clock(), fit.waits) if without == "outages" else find_outages(fit.waits)
     fit = replace(fit, waits=waits)
     count = int(fit.waits["counted"].sum())
     plan = Plan.of(count, fit.mark_count > 0, fit.options.steps)
@@ -148,7 +158,7 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
     with Monitor(fit.options) as monitor:
         monitor.expect(plan.members * plan.steps)
         runs = _Runs(fit, plan, monitor)
-        choice = Choice(0, count <= MAX_WARY, plan.prior)
+        choice = Choice(0, count <= MAX_WARY and without != "wary", plan.prior)
         if plan.search or len(clocks) > 1:
             choice = runs.choose(choice, clocks)
         design = Design.of(fit.waits, fit, *clocks[choice.clock], MAX_ROWS)
@@ -160,7 +170,7 @@ def fit_multiscale(fit: Fit) -> tuple[Multiscale, dict[str, Any]]:
             clock = replace(
                 clock, doubt=common_doubt(trained, design.rows, waits, counted_rows(waits, MAX_ROWS, fit.options.seed))
             )
-        model = design.with_networks(plan.members, surprise=1 / count, factors=clock.specs())
+        model = design.with_networks(plan.members, surprise=(without != "hedge") / count, factors=clock.specs())
         model.set_weights(weights)
     return model, {"steps": plan.steps, "weight_decay": runs.decay(choice.prior, count)}
 
@@ -172,9 +182,9 @@ def _clocks(clock: Clock, fit: Fit) -> list[Clock]:
     holds more events than it remembers. Events that keep to a calendar have odd days, whose counts the level forecasts
     better even where the history wins on the next event. The default comes first: the level, if its steps are days.
     """
-    if fit.options.calendar and are_places(fit.waits):
-        return [find_places(fit.waits, fit.options.seed)]
-    clock = find_factors(clock, fit.waits, fit.options.calendar, fit.options.seed)
+    if fit.options.calendar and fit.options.without != "shares" and are_places(fit.waits):
+        return [find_places(fit.waits, fit.options)]
+    clock = find_factors(clock, fit.waits, fit.options)
     if not (level := clock.level) or clock.rhythm.strong:
         return [clock]
     record, still = clock.record(fit.waits), replace(clock, level=None)
@@ -221,6 +231,7 @@ class _Runs:
 
     def train(self, name: str, design: Design, choice: Choice, steps: int, member: int = 0) -> Trainer:
         design = design.wary() if choice.wary and not design.model.clock.filters else design
+        design = design.muted(self.fit.options.without)
         if (
             key := (design.model.history.feature_count, design.rows.get("triggered", np.zeros(0)).shape[1:])
         ) not in self.trainers:

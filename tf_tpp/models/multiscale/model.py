@@ -24,7 +24,7 @@ class Multiscale(Model):
     `counts` are the numbers of its `Counting`, as measured in the fit.
     """
 
-    option_names = ("steps", "learning_rate", "calendar")
+    option_names = ("steps", "learning_rate", "calendar", "without")
     marks_follow_wait = True
 
     def __init__(

@@ -36,7 +36,7 @@ class Network(keras.layers.Layer):
     """
 
     def __init__(self, features: int, choices: int, embedded: int, ends: bool, sizes: Sizes) -> None:
-        super().__init__()
+        super().__init__(dtype="float32")
         self.sizes = sizes
         units, rank, mark_units, outputs = sizes.units, sizes.rank, sizes.mark_units, hazard.output_count(sizes.terms)
 

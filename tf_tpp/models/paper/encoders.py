@@ -1,5 +1,6 @@
 """History encoders that can stand in for the port's RNN: each turns a window of past gaps into one vector."""
 
+from functools import partial
 from typing import Any
 
 import keras
@@ -28,10 +29,11 @@ class WindowEncoder(StandardisingLayer):
     def build(self, input_shape: tuple[int | None, ...]) -> None:
         if self.kind in ("gru", "lstm"):
             recurrent = keras.layers.GRU if self.kind == "gru" else keras.layers.LSTM
-            self.layer = recurrent(self.units, unroll=True)
+            self.layer = recurrent(self.units, unroll=True, dtype="float32")
             self.layer.build(input_shape)
         else:
-            self.layer = keras.layers.Dense(self.units, "tanh") if self.kind == "mlp" else keras.layers.Identity()
+            dense = partial(keras.layers.Dense, self.units, "tanh")
+            self.layer = (dense if self.kind == "mlp" else keras.layers.Identity)(dtype="float32")
             self.layer.build(input_shape[:2])
 
     def call(self, gaps: tf.Tensor) -> tf.Tensor:
@@ -63,7 +65,7 @@ class OwnEncoder(StandardisingLayer):
         self.width = shape[1]
 
     def call(self, gaps: tf.Tensor) -> tf.Tensor:
-        return self.layer(self.standardise(gaps))
+        return tf.cast(self.layer(self.standardise(gaps)), tf.float32)
 
     def compute_output_shape(self, input_shape: tuple[int | None, ...]) -> tuple[int | None, ...]:
         return (input_shape[0], self.width)

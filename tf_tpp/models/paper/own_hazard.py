@@ -30,7 +30,7 @@ class OwnHazard(TapedHazard):
         self.require_rising(h)
 
     def cumulative(self, z: tf.Tensor, h: tf.Tensor) -> tf.Tensor:
-        return self.layer(h, z)
+        return tf.cast(self.layer(h, z), tf.float32)
 
     def require_rising(self, h: tf.Tensor) -> None:
         """A Φ that falls anywhere is no distribution, and can earn any likelihood."""
