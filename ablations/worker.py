@@ -28,15 +28,10 @@ def start_tensorflow() -> dict[str, Any]:
     """Set TensorFlow up for repeatable runs, and say what they run on."""
     # One thread, whatever the environment says, so that the numbers do not depend on the number of cores.
     os.environ.update(startup.ONE_THREAD | {"OMP_NUM_THREADS": "1"})
+    # TensorFlow reads this as it loads. Left alone, it turns oneDNN on for some Intel processors only.
     onednn = os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1").lower() in ("1", "true")
-    startup.start_tensorflow(quiet=False)  # the workers' log should say why a GPU is not used
-    import tensorflow as tf
-
-    tf.config.experimental.enable_op_determinism()
-    tf.config.experimental.enable_tensor_float_32_execution(False)
-    device = f"CPU: {processor_name()}"
-    if gpus := tf.config.list_physical_devices("GPU"):
-        device = f"GPU: {tf.config.experimental.get_device_details(gpus[0]).get('device_name')}"
+    gpu = startup.start_tensorflow(quiet=False)  # its messages belong in the workers' log
+    device = f"GPU: {gpu}" if gpu else f"CPU: {processor_name()}"
     versions = {name: version(name) for name in ("tf-tpp", "tensorflow", "keras", "numpy", "scipy")}
     return {"device": device, "onednn": onednn, "versions": versions | {"python": platform.python_version()}}
 

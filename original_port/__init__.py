@@ -6,6 +6,10 @@ Names load on first use, so that the generators can be used without importing Te
 from importlib import import_module
 from typing import Any
 
+from original_port.host import forget_missing_plot_backend, load_keras
+
+forget_missing_plot_backend()
+
 # In the notebook's order of definition.
 NOTEBOOK_NAMES = {
     "generate_stationary_poisson": "generators",
@@ -32,5 +36,6 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if _MODULES[name] != "generators":
+        load_keras()
         import_module(f"{__name__}.npp")  # registers every layer, which loading a saved model needs
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

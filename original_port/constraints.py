@@ -31,4 +31,5 @@ def monotone_dense(
         kernel_initializer=AbsGlorotUniform(),
         kernel_constraint=NonNegative() if non_negative else None,
         name=name,
+        dtype="float32",
     )

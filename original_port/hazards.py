@@ -19,7 +19,10 @@ HAZARD_FLOOR = 1e-10
 
 
 class Hazard(keras.layers.Layer):
-    """What all hazards share: the shapes of their outputs."""
+    """What all hazards share: float32, whatever Keras's default is, and the shapes of their outputs."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**{"dtype": "float32"} | kwargs)
 
     def compute_output_shape(self, input_shape: Shapes) -> Shapes:
         return [input_shape[0]] * 3
@@ -49,7 +52,7 @@ class HAZARD_const(Hazard):
     """A hazard that is constant between events: p = Dense(h); hazard e^p; Φ = e^p τ."""
 
     def build(self, input_shape: Shapes) -> None:
-        self.dense = keras.layers.Dense(1, name="output")
+        self.dense = keras.layers.Dense(1, name="output", dtype="float32")
         self.dense.build(input_shape[1])
 
     def call(self, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
@@ -64,7 +67,7 @@ class HAZARD_exp(Hazard):
     """An exponential hazard: p = Dense(h); hazard e^(p − aτ); Φ = e^p (1 − e^(−aτ)) / a, with one free scalar a."""
 
     def build(self, input_shape: Shapes) -> None:
-        self.dense = keras.layers.Dense(1, name="output")
+        self.dense = keras.layers.Dense(1, name="output", dtype="float32")
         self.dense.build(input_shape[1])
         self.a = self.add_weight(shape=(), initializer="ones", name="decay")
 
@@ -87,7 +90,7 @@ class HAZARD_pc(Hazard):
         self.left, self.right = edges[:-1], edges[1:]
 
     def build(self, input_shape: Shapes) -> None:
-        self.dense = keras.layers.Dense(self.size_div, "softplus", name="output")
+        self.dense = keras.layers.Dense(self.size_div, "softplus", name="output", dtype="float32")
         self.dense.build(input_shape[1])
 
     def call(self, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
@@ -133,7 +136,7 @@ class HAZARD_NN(TapedHazard):
     def build(self, input_shape: Shapes) -> None:
         first, *middle, last = self.non_negative
         self.elapsed = monotone_dense(self.size_nn, "elapsed", use_bias=False, non_negative=first)
-        self.history = keras.layers.Dense(self.size_nn, name="history")
+        self.history = keras.layers.Dense(self.size_nn, name="history", dtype="float32")
         self.hidden = [
             monotone_dense(self.size_nn, f"hidden{i}", activation=self.activation, non_negative=flag)
             for i, flag in enumerate(middle, start=2)

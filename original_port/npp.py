@@ -110,10 +110,11 @@ class NPP:
             if hasattr(layer, "normalize_input"):
                 layer.normalize_input(self.dT_train_target)
 
-        history, tau = keras.Input((self.time_step, 1), name="history"), keras.Input((1,), name="tau")
+        history = keras.Input((self.time_step, 1), dtype="float32", name="history")
+        tau = keras.Input((1,), dtype="float32", name="tau")
         h = self.rnn(history)
         LL, log_l, Int_l = self.layer_hazard([tau, h])
-        self.model = keras.Model([history, tau], [LikelihoodLoss()(LL), log_l, Int_l])
+        self.model = keras.Model([history, tau], [LikelihoodLoss(dtype="float32")(LL), log_l, Int_l])
 
         rnn, hazard = self.rnn, self.layer_hazard
         self.encode = chunked(lambda history: rnn(history))

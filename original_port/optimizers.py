@@ -11,14 +11,14 @@ class Adam(keras.optimizers.Adam):
     """Keras's Adam, each update done by TensorFlow's fused kernel instead of a dozen small ones."""
 
     def update_step(self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor) -> None:
-        i, t = self._get_variable_index(variable), tf.cast(self.iterations + 1, "float32")
+        i, t = self._get_variable_index(variable), tf.cast(self.iterations + 1, variable.dtype)
         tf.raw_ops.ResourceApplyAdam(
             var=variable.handle,
             m=self._momentums[i].value.handle,
             v=self._velocities[i].value.handle,
             beta1_power=self.beta_1**t,
             beta2_power=self.beta_2**t,
-            lr=learning_rate,
+            lr=tf.cast(learning_rate, variable.dtype),
             beta1=self.beta_1,
             beta2=self.beta_2,
             epsilon=self.epsilon,
@@ -37,7 +37,7 @@ class RMSprop(keras.optimizers.Optimizer):
     def update_step(self, gradient: tf.Tensor, variable: tf.Variable, learning_rate: tf.Tensor) -> None:
         v = self.v[self._get_variable_index(variable)]
         self.assign(v, 0.9 * v + 0.1 * tf.square(gradient))
-        self.assign_sub(variable, learning_rate * gradient / (tf.sqrt(v) + EPSILON))
+        self.assign_sub(variable, tf.cast(learning_rate, variable.dtype) * gradient / (tf.sqrt(v) + EPSILON))
 
 
 @keras.saving.register_keras_serializable(package="original_port")
@@ -52,15 +52,16 @@ class Nadam(keras.optimizers.Optimizer):
         def u(t: tf.Tensor) -> tf.Tensor:
             return 0.9 * (1 - 0.5 * 0.96 ** (0.004 * t))
 
-        i, t = self._get_variable_index(variable), tf.cast(self.iterations + 1, "float32")
+        i, t = self._get_variable_index(variable), tf.cast(self.iterations + 1, variable.dtype)
         m, v = self.m[i], self.v[i]
         # P = u_1 ⋯ u_t enters only as 1 − P, which is exactly 1 in float32 well before 32 factors.
-        steps = tf.range(1.0, 33.0)
+        steps = tf.range(1.0, 33.0, dtype=variable.dtype)
         P = tf.reduce_prod(tf.where(steps <= t, u(steps), 1.0))
         self.assign(m, 0.9 * m + 0.1 * gradient)
         self.assign(v, 0.999 * v + 0.001 * tf.square(gradient))
         ahead = (1 - u(t)) / (1 - P) * gradient + u(t + 1) / (1 - P * u(t + 1)) * m
-        self.assign_sub(variable, learning_rate * ahead / (tf.sqrt(v / (1 - 0.999**t)) + EPSILON))
+        rate = tf.cast(learning_rate, variable.dtype)
+        self.assign_sub(variable, rate * ahead / (tf.sqrt(v / (1 - 0.999**t)) + EPSILON))
 
 
 OPTIMIZERS = {"adam": Adam, "rmsprop": RMSprop, "nadam": Nadam}

@@ -6,11 +6,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from functools import cache
-from importlib import import_module
+
+from original_port.host import load_keras
 
 # Batches of a few hundred rows are too small to gain from threads.
 ONE_THREAD = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 DEFAULTS = ONE_THREAD | {"TF_CPP_MIN_LOG_LEVEL": "3", "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
+FORCED = {"KERAS_BACKEND": "tensorflow", "MPLBACKEND": "agg"}  # pictures only ever go to files
 
 
 @contextmanager
@@ -38,9 +40,24 @@ def _uncollected() -> Iterator[None]:
 
 
 @cache
-def start_tensorflow(quiet: bool = True) -> None:
-    """Import TensorFlow and Keras; if `quiet`, without the start-up messages, which heed no setting."""
-    os.environ.update(DEFAULTS | dict(os.environ) | {"KERAS_BACKEND": "tensorflow"})
+def start_tensorflow(quiet: bool = True) -> str | None:
+    """Set TensorFlow and Keras up for repeatable float32 arithmetic, and return the name of the GPU, if one is used.
+
+    If `quiet`, a line that names the GPU replaces TensorFlow's start-up messages, which heed no setting.
+    """
+    os.environ.update(DEFAULTS | dict(os.environ) | FORCED)
     with _uncollected(), _stderr_closed() if quiet else nullcontext():
-        import_module("keras")
-        import_module("tensorflow").config.list_physical_devices()
+        load_keras()
+        import keras
+        import tensorflow as tf
+
+        gpus = tf.config.list_physical_devices("GPU")
+    keras.config.set_floatx("float32")
+    tf.config.experimental.enable_op_determinism()
+    tf.config.experimental.enable_tensor_float_32_execution(False)  # TF32 keeps 10 of float32's 23 bits
+    if not gpus:
+        return None
+    name = tf.config.experimental.get_device_details(gpus[0]).get("device_name", gpus[0].name)
+    if quiet:
+        print(f"Using the GPU {name}. CUDA_VISIBLE_DEVICES= keeps to the processor.", file=sys.stderr)
+    return name

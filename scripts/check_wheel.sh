@@ -24,6 +24,8 @@ for name in ("original_port", "tf_tpp", "ablations"):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
 PY
+# As from a Jupyter cell, whose plotting backend this environment lacks.
+export MPLBACKEND=module://matplotlib_inline.backend_inline
 echo '{"cells": []}' >code.ipynb
 while read -r -a line; do
   echo "+ ${line[*]}"

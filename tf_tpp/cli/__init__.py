@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from original_port.host import BackendError
 from tf_tpp.cli.backtest import backtest
 from tf_tpp.cli.check import check
 from tf_tpp.cli.compare import compare
@@ -30,7 +31,7 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of its output has gone
-        except (InputError, OSError) as error:
+        except (InputError, OSError, BackendError) as error:
             raise _Refusal(str(error)) from error
         except MemoryError as error:
             raise _Refusal("Out of memory. Use fewer events (--where, --top, --start, --end) or --paths.") from error

@@ -64,7 +64,8 @@ class OwnLayer:
         """A new float32 layer with these settings, not yet built."""
         spec, known = copy.deepcopy(self.spec), {kind.__name__: kind for kind in self.classes}
         for named in _named(spec):
-            if isinstance(config := named.get("config"), dict) and "dtype" in config and named["class_name"] not in PLAIN_DATA:
+            config = named.get("config")
+            if isinstance(config, dict) and "dtype" in config and named["class_name"] not in PLAIN_DATA:
                 config["dtype"] = "float32"
             if named["class_name"] in known:
                 named.update(module=None, registered_name=named["class_name"])
