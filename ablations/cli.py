@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from ablations import grid, selection
+from ablations.devices import assign_devices
 from ablations.grid import DATED_PARTS, DEFAULT, EVERY_AXIS, FULL_SIZE, MODELS, PROCESSES, QUICK_MAX_UNITS, Run
-from ablations.pools import assign_devices, cluster_pool, local_pool
+from ablations.pools import cluster_pool, local_pool
 from ablations.sources import Source, Synthetic
 from ablations.store import Study
 from tf_tpp.cli.options import reading_options
@@ -80,11 +81,12 @@ def _dispatch(given: dict[str, Any], reading: dict[str, Any]) -> None:
 
     runs, source, name = _choose(given, reading)
     selection.check_size(runs, source)
-    study, devices = Study(given.get("out", LOGS / name), source.identity), assign_devices(given.get("workers"))
+    study = Study(given.get("out", LOGS / name), source.identity)
+    if "scheduler" in given and "dry_run" not in given:
+        return commands.train(runs, source, study, cluster_pool(given["scheduler"]))
+    devices = assign_devices(given.get("workers"))
     if "dry_run" in given:
         return commands.dry_run(runs, source, study, len(devices))
-    if "scheduler" in given:
-        return commands.train(runs, source, study, cluster_pool(given["scheduler"]))
     return commands.train(runs, source, study, local_pool(devices, study.folder / "workers.log"))
 
 

@@ -2,9 +2,7 @@
 
 import multiprocessing
 import os
-import shutil
 import signal
-import subprocess
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -15,11 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import psutil
-
+from ablations.devices import device_variables
 from tf_tpp.errors import InputError
-
-WORKERS_PER_GPU = 2
 
 
 @dataclass(frozen=True)
@@ -29,32 +24,10 @@ class Pool:
     logs: str  # where to look when a worker crashes
 
 
-def visible_gpus() -> list[str]:
-    if not shutil.which("nvidia-smi"):
-        return []
-    listing = subprocess.run(
-        ["nvidia-smi", "--query-gpu=index", "--format=csv,noheader"], capture_output=True, text=True
-    )
-    if listing.returncode:
-        return []
-    chosen = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(listing.stdout.split()))
-    return [gpu for gpu in chosen.split(",") if gpu not in ("", "-1")]
-
-
-def assign_devices(workers: int | None) -> list[str]:
-    """Each worker's CUDA_VISIBLE_DEVICES: two workers to a GPU, or else one to a core and no GPU."""
-    if gpus := visible_gpus():
-        return [gpus[i % len(gpus)] for i in range(workers or WORKERS_PER_GPU * len(gpus))]
-    cores = psutil.cpu_count(logical=False) or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = min(cores, len(os.sched_getaffinity(0)))
-    return [""] * (workers or cores)
-
-
 def _start_worker(device: str | None, log: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     if device is not None:
-        os.environ["CUDA_VISIBLE_DEVICES"] = device
+        os.environ.update(device_variables(device))
     if log is not None:
         with log.open("a") as file:  # TensorFlow's start-up noise comes from C++, past any Python setting
             os.dup2(file.fileno(), 2)

@@ -1,4 +1,4 @@
-"""The grid, the options that choose from it, and the devices that run it."""
+"""The grid, and the options that choose from it."""
 
 import subprocess
 import sys
@@ -10,8 +10,6 @@ from click.testing import CliRunner
 from ablations.analysis.claims import CLAIMS
 from ablations.cli import main
 from ablations.grid import CLAIM_CELLS, axis_cells, plan
-from ablations.pools import assign_devices, local_pool
-from scripts.environment import usable_extras
 
 
 @pytest.fixture
@@ -86,33 +84,3 @@ text_pb("a", "b")
 assert "tensorflow" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, capture_output=True)
-
-
-@pytest.fixture
-def nvidia_smi(tmp_path, monkeypatch):
-    def install(script):
-        (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n{script}\n")
-        (tmp_path / "nvidia-smi").chmod(0o755)
-
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    return install
-
-
-def test_a_driver_brings_the_gpu_extra_and_two_workers_to_each_gpu(nvidia_smi, monkeypatch, tmp_path):
-    nvidia_smi('if [ "$1" = -L ]; then echo "GPU 0: Mock"; echo "GPU 1: Mock"; else echo 0; echo 1; fi')
-    assert usable_extras(["gpu", "cluster"]) == {"gpu", "cluster"}
-    assert sorted(assign_devices(None)) == ["0", "0", "1", "1"]
-    with local_pool(assign_devices(2), tmp_path / "log") as pool:
-        seen = [pool.submit(subprocess.getoutput, "echo $CUDA_VISIBLE_DEVICES") for _ in range(2)]
-        assert [future.result() for future in seen] == ["0", "1"]
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
-    assert assign_devices(None) == ["1", "1"]
-
-
-@pytest.mark.parametrize("script", [None, "echo 'NVIDIA-SMI has failed: no GPU driver'; exit 9"])
-def test_without_a_driver_workers_use_cores(nvidia_smi, script):
-    if script:
-        nvidia_smi(script)
-    assert usable_extras(["gpu", "dev"]) == {"dev"}
-    assert set(assign_devices(None)) == {""}
