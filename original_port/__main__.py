@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 import numpy as np
 
-from original_port.diff import NotebookError, diff_page
+from original_port.diff import diff_page
 from original_port.generators import N_EVENTS, PROCESSES
+from original_port.notebook import NotebookError
 from original_port.startup import start_tensorflow
 
 
