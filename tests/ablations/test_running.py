@@ -56,6 +56,8 @@ def test_a_study_ends_with_its_table_and_files(undisturbed):
     assert result["format"] == result["protocol"] == 1
     assert result["device"].startswith("CPU")
     assert "tensorflow" in result["versions"]
+    assert "Using 1 worker on the CPU." in undisturbed.stderr
+    assert result["onednn"] is True
 
 
 def test_interruptions_lose_only_the_runs_in_flight(command, undisturbed, tmp_path):
@@ -113,6 +115,7 @@ def test_a_cluster_gives_the_local_numbers_and_survives_a_killed_worker(command,
             process.kill()
             process.wait()
     assert study.numbers() == undisturbed.numbers()
+    assert {result["onednn"] for result in Study.open(study.out).load().values()} == {True}
     assert not list(elsewhere.rglob("*.json"))
 
 
