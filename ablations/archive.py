@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ablations.analysis.results import COLUMNS
+from ablations.analysis.results import COLUMNS, DETAILS
 from ablations.store import Result, Study, run_of
 from tf_tpp.files import atomic_path, write_csv
 
@@ -15,15 +15,21 @@ PUBLISHED = Path(__file__).parent / "published"
 if not PUBLISHED.exists():
     PUBLISHED = Path(__file__).parent.parent / "docs" / "study"
 
-DETAILS = ("curve", "trace", "versions")
+PACKED = (*DETAILS, "versions")
 
 
 def write_results(folder: Path, runs: pd.DataFrame) -> None:
     write_csv(folder / "results.csv", runs[list(COLUMNS)])
 
 
+def read_results(path: Path) -> list[Result]:
+    """The rows of a table of results, without their blank cells. A missing score is None, as in a result file."""
+    rows = pd.read_csv(path, dtype={"epochs": "Int64"}).drop(columns="std_mnll")
+    return [{"mnll": None} | {k: v for k, v in row.items() if pd.notna(v)} for row in rows.to_dict("records")]
+
+
 def pack(study: Study, results: list[Result], runs: pd.DataFrame, folder: Path) -> None:
-    details = {run_of(result).label: {key: result[key] for key in DETAILS if key in result} for result in results}
+    details = {run_of(result).label: {key: result[key] for key in PACKED if key in result} for result in results}
     write_results(folder, runs)
     with atomic_path(folder / "curves.json.xz") as temporary:
         temporary.write_bytes(lzma.compress(json.dumps(study.manifest | {"runs": details}, sort_keys=True).encode()))
@@ -32,6 +38,5 @@ def pack(study: Study, results: list[Result], runs: pd.DataFrame, folder: Path) 
 def unpack(folder: Path, out: Path) -> tuple[Study, list[Result]]:
     """The archive in `folder`, as a study that would live in `out`, and its results."""
     archive = json.loads(lzma.decompress((folder / "curves.json.xz").read_bytes()))
-    rows = pd.read_csv(folder / "results.csv").drop(columns="std_mnll")
-    results = [row | archive["runs"][run_of(row).label] for row in rows.to_dict("records")]
+    results = [row | archive["runs"][run_of(row).label] for row in read_results(folder / "results.csv")]
     return Study(out, archive["data"], archive["protocol"]), results

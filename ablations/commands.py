@@ -13,13 +13,14 @@ from ablations import archive
 from ablations.analysis import tables
 from ablations.analysis.report import build_report, write_figures, write_report, write_verdicts
 from ablations.analysis.results import run_table
-from ablations.analysis.tensorboard_logs import Logs, rebuild_logs
+from ablations.analysis.tensorboard_logs import LINK, Logs, rebuild_logs
 from ablations.cost import expected_seconds
 from ablations.grid import Run
 from ablations.pools import Pool
 from ablations.runner import long_first, run_all
 from ablations.sources import Source
 from ablations.store import Result, Study, describe_data, run_of
+from ablations.true_curves import true_curve
 from tf_tpp.errors import InputError
 from tf_tpp.files import write_text
 
@@ -31,6 +32,13 @@ def notice(text: str) -> None:
 def _tensorboard_command(study: Study) -> str:
     program = shutil.which("tensorboard", path=Path(sys.executable).parent) or "tensorboard"
     return shlex.join([program.removeprefix(f"{Path.cwd()}/"), "--logdir", str(study.folder / "tensorboard")])
+
+
+def _with_true_curve(study: Study, result: Result) -> Result:
+    """The result with the true process's losses beside its own curves. Those from an archive have them already."""
+    if not study.synthetic or "curve" not in result or "true_curve" in result:
+        return result
+    return result | {"true_curve": true_curve(run_of(result), study.data["events"])}
 
 
 def dry_run(runs: list[Run], source: Source, study: Study, workers: int) -> None:
@@ -55,11 +63,11 @@ def train(runs: list[Run], source: Source, study: Study, pool: AbstractContextMa
         notice(f"{len(runs)} runs on {data}; {len(runs) - len(waiting)} are already done.")
         left = 0
         if waiting:
-            notice(f"Watch them with: {_tensorboard_command(study)}")
+            notice(f"Watch them with: {_tensorboard_command(study)}\nThen open:       {LINK}")
             logs = Logs(study.folder / "tensorboard", {run.setting for run in runs}, processes)
 
             def log(run: Run, result: Result) -> None:
-                logs.add(run.setting, run.seed, run_table([result]).to_dict("records"))
+                logs.add(run.setting, run.seed, run_table([_with_true_curve(study, result)]).to_dict("records"))
 
             with pool as workers:
                 left = run_all(waiting, source, study, workers, log)
@@ -92,7 +100,7 @@ def rebuild(out: Path, export: Path | None) -> None:
 
 def _report(study: Study, shown: set[Run] | None = None, export: Path | None = None) -> None:
     """Make every derived file from all the folder's results, and print the main table for the `shown` runs."""
-    results = list(study.load().values())
+    results = [_with_true_curve(study, result) for result in study.load().values()]
     if not results:
         raise InputError(f"{study.folder} has no results yet.")
     runs = run_table(results)
@@ -117,4 +125,4 @@ def _report(study: Study, shown: set[Run] | None = None, export: Path | None = N
     if (runs.status != "ok").any():
         click.echo(tables.MARKS)
     click.echo(f"\nResults:     {study.folder / 'results.csv'}\nReport:      {study.folder / 'report.html'}")
-    click.echo(f"TensorBoard: {_tensorboard_command(study)}")
+    click.echo(f"TensorBoard: {_tensorboard_command(study)}\nThen open:   {LINK}")

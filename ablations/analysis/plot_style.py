@@ -18,7 +18,8 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
     "savefig.dpi": 100,
 }
-COLOURS = {"const": "#E69F00", "exp": "#009E73", "pc": "#CC79A7", "nn": "#0072B2", "rate 0.1": "#D55E00"}
+COLOURS = {"const": "#E69F00", "exp": "#009E73", "pc": "#CC79A7", "nn": "#0072B2"}
+COLOURS |= dict.fromkeys(["rate 0.1", "patient"], "#D55E00")  # nn's second line in a figure
 LINEAR_BELOW = 0.02  # scores above this go on a log scale where they would otherwise flatten the rest
 SCORE_TICKS = np.array([-10, -1, -0.1, -0.02, -0.01, 0, 0.01, 0.02, 0.05, 0.1, 0.3, 1, 3, 10])
 PLAIN = FuncFormatter(lambda value, _: f"{value:g}")

@@ -50,20 +50,22 @@ def main_table(runs: pd.DataFrame) -> pd.DataFrame:
     table = by_process(runs, labels, "std_mnll")
     if runs.process.nunique() == 1:
         table.columns = ["setting", "seeds", "std_mnll"]
-        means = runs.groupby(labels, sort=False)[["mnll", "mae", "epochs", "seconds"]].mean()
+        means = runs.groupby(labels, sort=False)[["mnll", "mae", "epochs", "seconds"]].mean().astype(float)
         for name, spell in (("mnll", number), ("mae", "{:.5g}".format), ("epochs", "{:.0f}".format)):
             table[name] = [spell(value).replace("nan", "–") for value in means[name]]
         table["seconds"] = [f"{value:.1f}" for value in means.seconds]
     return table
 
 
-def view_table(points: pd.DataFrame, metric: str, published: pd.DataFrame) -> pd.DataFrame:
-    """A view's summaries, each row followed by its published values if there are any."""
+def view_table(points: pd.DataFrame, metric: str, published: pd.DataFrame, paired: bool = False) -> pd.DataFrame:
+    """A view's summaries, line by line or, if `paired`, value by value. A row's published values follow it."""
 
     def labels(rows: pd.DataFrame) -> pd.Series:
+        if paired:
+            return rows.value + ", " + rows.series
         return rows.series + " " + rows.value if points.series.nunique() > 1 else rows.value
 
-    ordered = pd.concat(points[points.series == name] for name in series_of(points))
+    ordered = points if paired else pd.concat(points[points.series == name] for name in series_of(points))
     ours, rows = by_process(ordered, labels(ordered), metric), []
     theirs = dict(iter(published.groupby(labels(published))))
     for row in ours.to_numpy().tolist():

@@ -2,15 +2,18 @@
 
 A TensorBoard run is a setting and a seed, `axis/model-value/seedN`, and a chart is an axis on a process. That keeps the
 full study below the 500 runs that TensorBoard preselects and the 1,024 files that a shell usually lets it open.
+Where the true process is known, a curve is the loss above its loss on the same rows, so that seeds share a level.
 """
 
 import math
+import re
 import shutil
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
@@ -20,18 +23,58 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from ablations.analysis.report import Report
 from ablations.analysis.results import processes_of
-from ablations.analysis.tables import to_markdown
-from ablations.grid import AXES, Setting
+from ablations.grid import DEFAULT, EVERY_AXIS, OURS, Setting
 
-CURVES = {"val_loss": "{axis}/{process}", "loss": "training_loss.{axis}/{process}"}
+CURVES = {"val_loss": "{chart}/{process}", "loss": "training_loss/{chart}/{process}"}
+CEILING = 1.0  # nats above the true process: a validation curve is cut there, or a collapse would flatten its chart
 REPORT_RUN = "report"  # written first, so that it heads the list of runs
 SCORE_TAG = "std_mnll/{process}"
+# The seeds of a setting share a colour, and no smoothing hides the jump that ends a run.
+LINK = "http://localhost:6006/?" + urlencode({"runColorGroup": "regex:(.*)/seed", "smoothing": 0}, safe=":/()*")
 
 
-def places(setting: Setting) -> dict[str, str]:
-    """The setting's value on each axis that it belongs to."""
-    values = {name: cells[setting] for name, axis in AXES.items() if setting in (cells := axis.cells())}
-    return values or {"custom": "-".join(setting.label.split()[1:])}
+def places(settings: Iterable[Setting]) -> dict[Setting, dict[str, str]]:
+    """Each setting's value on every axis that holds it and that the study varies, so the default is on all of them.
+
+    A user's own grid is the axis `custom`, with every setting that changes no other fields than it does.
+    """
+    found: dict[Setting, dict[str, str]] = {setting: {} for setting in settings}
+    for name, axis in EVERY_AXIS.items():
+        cells = {cell: value for cell, value in axis.cells().items() if cell in found}
+        if any(getattr(cell, axis.field) != getattr(DEFAULT, axis.field) for cell in cells) or name == OURS:
+            for cell, value in cells.items():
+                found[cell][name] = value
+    varied = {field for setting, axes in found.items() if not axes for field in setting.changes}
+    for setting, axes in found.items():
+        if not axes or (varied and set(setting.changes) <= varied):
+            axes["custom"] = "-".join(setting.label.split()[1:]) or "default"
+    return found
+
+
+def _chart(axis: str, setting: Setting, place: str) -> str:
+    """Other hazards, and the axis around other settings, have charts of their own: TensorBoard has seven colours."""
+    model = [] if axis == "models" or setting.model == "nn" else [setting.model]
+    return ".".join([axis, *model, *place.split("@")[1:]])
+
+
+def _run_name(axis: str, setting: Setting, place: str) -> str:
+    """With hyphens, at which the list of runs can wrap it. A wider name would push the colours out of view."""
+    words = [place] if axis in ("models", OURS) else [setting.model, place]
+    words += ["default"] if setting == DEFAULT and place != "default" else []
+    return f"{axis}/{re.sub('[_@=]', '-', '-'.join(words))}"
+
+
+def _curves(chart: str, fits: Sequence[dict[str, Any]]) -> list[tuple[int, Summary]]:
+    epochs: dict[int, dict[str, float | None]] = {}
+    for fit in fits:
+        curve, true_curve = (value if isinstance(value := fit[key], dict) else {} for key in ("curve", "true_curve"))
+        for kind in curve.keys() & CURVES:
+            tag = CURVES[kind].format(chart=chart, process=fit["process"])
+            ceiling = CEILING if true_curve and kind == "val_loss" else math.inf
+            for epoch, loss in enumerate(curve[kind], 1):
+                if loss is not None:
+                    epochs.setdefault(epoch, {})[tag] = min(loss - true_curve.get(kind, 0), ceiling)
+    return [(epoch, _scalars(values)) for epoch, values in sorted(epochs.items())]
 
 
 def _scalars(values: dict[str, float | None]) -> Summary:
@@ -50,10 +93,11 @@ class Logs:
 
     def __init__(self, folder: Path, settings: Iterable[Setting], processes: Sequence[str]) -> None:
         self.folder, self.file_name = folder, f"events.out.tfevents.{time.time_ns()}.tf-tpp"
+        self.places = places(settings)
         kinds = {str: api_pb2.DATA_TYPE_STRING, int: api_pb2.DATA_TYPE_FLOAT64, float: api_pb2.DATA_TYPE_FLOAT64}
         # Few columns, so that the scores fit on the screen: only a user's own grid gets one for each field it varies.
         columns: dict[str, Any] = dict.fromkeys(["axis", "model", "value"], "")
-        columns |= {k: v for setting in settings if "custom" in places(setting) for k, v in setting.changes.items()}
+        columns |= {k: v for cell, axes in self.places.items() if "custom" in axes for k, v in cell.changes.items()}
         experiment = api_pb2.Experiment(
             hparam_infos=[api_pb2.HParamInfo(name=k, type=kinds[type(v)]) for k, v in columns.items()],
             metric_infos=[
@@ -75,35 +119,24 @@ class Logs:
 
     def add(self, setting: Setting, seed: int, fits: Sequence[dict[str, Any]]) -> None:
         """Log some of a setting's fits, which are rows of the table of runs."""
-        for i, (axis, place) in enumerate(places(setting).items()):
-            curves = {
-                tag.format(axis=axis, process=fit["process"]): fit["curve"][kind]
-                for fit in fits
-                for kind, tag in CURVES.items()
-            }
-            summaries = [
-                (epoch + 1, _scalars({tag: curve[epoch] for tag, curve in curves.items() if epoch < len(curve)}))
-                for epoch in range(max(map(len, curves.values())))
-            ]
-            if i == 0:  # HParams averages the runs of a group, so each seed of a setting joins it once
-                start = plugin_data_pb2.SessionStartInfo(group_name=setting.label)
-                for field, value in (asdict(setting) | {"axis": axis, "value": place}).items():
-                    setattr(start.hparams[field], "string_value" if isinstance(value, str) else "number_value", value)
-                summaries.append((0, _hparams(metadata.SESSION_START_INFO_TAG, session_start_info=start)))
-                summaries.append((0, _scalars({SCORE_TAG.format(**fit): fit["std_mnll"] for fit in fits})))
-            name = place if axis == "models" else f"{setting.model}-{place}"
-            self._append(f"{axis}/{name}/seed{seed}", summaries)
+        for axis, place in self.places[setting].items():
+            name = _run_name(axis, setting, place)
+            start = plugin_data_pb2.SessionStartInfo(group_name=name)  # HParams averages a group's runs
+            for field, value in (asdict(setting) | {"axis": axis, "value": place}).items():
+                setattr(start.hparams[field], "string_value" if isinstance(value, str) else "number_value", value)
+            scores = _scalars({SCORE_TAG.format(**fit): fit["std_mnll"] for fit in fits})
+            summaries = [(0, _hparams(metadata.SESSION_START_INFO_TAG, session_start_info=start)), (0, scores)]
+            self._append(f"{name}/seed{seed}", summaries + _curves(_chart(axis, setting, place), fits))
 
     def add_report(self, report: Report) -> None:
-        texts = {"findings": report.render("findings.md")}
         summaries = []
         for section in report.sections:
-            if section.name in ("verdicts", "validity") and section.table is not None:
-                texts[section.name] = to_markdown(section.table)
             if section.images:
                 image = Summary.Image(encoded_image_string=section.images["png"])
                 summaries.append(Summary(value=[Summary.Value(tag=f"figures/{section.name}", image=image)]))
-        summaries += [text_pb(f"report/{name}", text) for name, text in texts.items()]
+        for name in ("findings", "verdicts"):
+            if text := report.render(f"{name}.md", links=False).strip():
+                summaries.append(text_pb(f"report/{name}", text))
         self._append(REPORT_RUN, [(0, summary) for summary in summaries])
 
 

@@ -17,7 +17,7 @@ def tradeoff(contrasts: Contrasts) -> pd.DataFrame:
     on it.
     """
     runs = contrasts.runs
-    usual, rows = runs.device.mode()[0], []
+    usual, rows = next(iter(runs.device.mode()), None), []
     for setting, part in runs.groupby("setting", sort=False):
         scores = contrasts.grids[setting].reindex(columns=contrasts.processes).dropna().mean(axis=1)
         if len(scores) and np.isfinite(scores).all():

@@ -1,7 +1,7 @@
 """Applying the claims' tests to a table of runs."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,24 +36,37 @@ class Evidence:
     def interval(self) -> Interval:
         return t_interval(self.sample)
 
+    @property
+    def negligible(self) -> bool:
+        return self.test.kind != "varies_more" and judge("same", self.interval) == SUPPORTED
+
     def outcome(self, level: float = 0.95) -> str:
         return judge(self.test.kind, t_interval(self.sample, level))
 
     def in_words(self) -> str:
         (a, b), processes = self.test.arms, self.test.processes
         if self.test.kind == "varies_more":
-            return f"The scores of {a} vary {math.exp(self.median):.2f} times as much as those of {b}."
+            return f"The scores of {a} vary a median of {math.exp(self.median):.2f} times as much as those of {b}."
         where = f"On {processes[0]}" if len(processes) == 1 else "Over the processes"
-        return f"{where}, {a} scores {abs(self.median):.3f} {'worse' if self.median > 0 else 'better'} than {b}."
+        side = "worse" if self.median > 0 else "better"
+        return f"{where}, {a} scores a median of {abs(self.median):.3f} {side} than {b}."
+
+
+def _by_seed(grid: pd.DataFrame | None, processes: Sequence[str]) -> dict[int, np.ndarray]:
+    """The scores on `processes` of each seed that has them all."""
+    if grid is None or not set(processes) <= set(columns := grid.columns.tolist()):
+        return {}
+    scores = grid.to_numpy(float)[:, [columns.index(name) for name in processes]]
+    return {seed: row for seed, row in zip(grid.index, scores, strict=True) if not np.isnan(row).any()}
 
 
 def gather(test: Comparison, grids: Grids) -> Evidence:
     """The test's sample, from the seeds for which both arms have run on all its processes."""
-    tables = [grids.get(cell, pd.DataFrame()).reindex(columns=test.processes).dropna() for cell in test.a + test.b]
-    seeds = sorted(set.intersection(*(set(table.index) for table in tables)))
+    tables = [_by_seed(grids.get(cell), test.processes) for cell in test.a + test.b]
+    seeds = sorted(set.intersection(*map(set, tables)))
     if not seeds:
         return Evidence(test, np.empty(0), math.nan, 0)
-    scores = np.array([table.loc[seeds] for table in tables], float)  # (settings, seeds, processes)
+    scores = np.array([[table[seed] for seed in seeds] for table in tables])  # (settings, seeds, processes)
     a, b = scores[: len(test.a)].mean(axis=0), scores[len(test.a) :].mean(axis=0)
     with np.errstate(all="ignore"):
         if test.kind == "varies_more":
@@ -63,12 +76,12 @@ def gather(test: Comparison, grids: Grids) -> Evidence:
     return Evidence(test, paired_differences(a, b).mean(axis=1), float(median), len(seeds))
 
 
-def decide(claim: Claim, grids: Grids) -> tuple[str, Evidence]:
+def decide(claim: Claim, grids: Grids, seeds: int = CLAIM_SEEDS) -> tuple[str, Evidence]:
     """The verdict, and the test that weighs most in it. Effects clipped to the same size rank by their medians."""
     tests = [gather(test, grids) for test in claim.tests]
     needed = [gather(test, grids) for test in claim.pooled_support] or tests
     fewest = min(tests + needed, key=lambda evidence: evidence.seeds)
-    if fewest.seeds < CLAIM_SEEDS:
+    if fewest.seeds < seeds:
         return NOT_TESTED, fewest
     if against := [evidence for evidence in tests if evidence.outcome(strict_level(len(tests))) == CONTRADICTED]:
         return CONTRADICTED, max(against, key=lambda e: (round(abs(e.interval.mean), 9), abs(e.median)))
@@ -94,26 +107,33 @@ def _notes(claim: Claim, verdict: str, evidence: Evidence, grids: Grids) -> tupl
     interval, kind = evidence.interval, evidence.test.kind
     tests = [gather(test, grids) for test in claim.tests]
     notes, caveats = [claim.note], [evidence.in_words()] if verdict == CONTRADICTED else []
+    all_negligible = all(test.negligible for test in tests)
     if verdict == UNRESOLVED:
         smallest = interval.half_width + (0 if kind in ("better", "varies_more") else MARGIN)
         notes.append(f"The smallest effect that these runs could have shown is {smallest:.4f}.")
         if evidence.outcome() == CONTRADICTED:
             notes.append(f"One test speaks against it at 95%, but not at the {strict_level(len(tests)):.1%} needed.")
             caveats += [evidence.in_words(), notes[-1]]
-    else:
-        # A supported claim is negligible only if all its tests are; a contradicted one, if its largest is.
-        deciding = [test.interval for test in tests] if verdict == SUPPORTED else [interval]
-        if kind == "better" and all(each.low > -MARGIN and each.high < MARGIN for each in deciding):
-            notes.append(f"Negligible: within ±{MARGIN}.")
-            caveats.append("The effect is negligible.")
+        if evidence.negligible:
+            whose = "the effect" if all_negligible else "that test's effect"
+            notes.append(f"Whatever its sign, {whose} is negligible: within ±{MARGIN}.")
+            if all_negligible or caveats:
+                caveats.append(f"Whatever its sign, {whose} is negligible.")
+    # A supported claim is negligible only if all its tests are; a contradicted one, if its largest is.
+    elif kind == "better" and (all_negligible if verdict == SUPPORTED else evidence.negligible):
+        notes.append(f"Negligible: within ±{MARGIN}.")
+        caveats.append("The effect is negligible.")
     passed = sum(test.outcome() == SUPPORTED for test in tests)
     if verdict == CONTRADICTED and 2 * passed > len(tests):
         notes.append(f"{passed} of its {len(tests)} tests support it, but the claim needs all.")
         caveats.append(notes[-1])
+    if claim.caveat:
+        notes.append(claim.caveat)
+        caveats.append(claim.caveat)
     for reading, comparisons in claim.also.items():
         other, _ = decide(Claim(claim.statement, comparisons), grids)
         notes.append(f"{reading}: {other.replace('_', ' ')}.")
-        if other != verdict:
+        if other != verdict or claim.caveat:
             caveats.append(notes[-1])
     return notes, caveats
 

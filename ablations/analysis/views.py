@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ablations.grid import AXES, DEFAULT, FIELDS, MODELS, axis_cells
+from ablations.grid import AXES, DEFAULT, FIELDS, MODELS, Setting, axis_cells
 
 BY_VALIDATION = "val_best"
 
@@ -19,6 +19,7 @@ class View:
     metric: str = "std_mnll"
     models: tuple[str, ...] = MODELS
     remark: str = ""  # on the published values
+    note: str = ""  # on ours
 
 
 TRAIN_SIZE = "share of the events for training"
@@ -29,23 +30,23 @@ VIEWS = (
         "models",
         "The four hazards",
         "hazard",
-        "Omi et al., Demo1",
+        "Omi's Demo1",
     ),
-    View("models_mae", "models", "The four hazards: error of the median", "hazard", "Omi et al., Demo1", "mae"),
+    View("models_mae", "models", "The four hazards: error", "hazard", "Omi's Demo1", "mae"),
     View(
         "train_size",
         "train_size",
         "Training size",
         TRAIN_SIZE,
-        "Figure 3",
+        "the study's Figure 3",
         remark="In the published runs a smaller training part seems also to have enlarged the test part.",
     ),
     View(
         "train_size_mae",
         "train_size",
-        "Training size: error of the median",
+        "Training size: error",
         TRAIN_SIZE,
-        "Figure 3 as printed",
+        "the study's Figure 3 as printed",
         "mae",
         ("nn",),
         "The study's figure shows this error under the label MNLL.",
@@ -55,7 +56,7 @@ VIEWS = (
         "learning_rate",
         "Learning rate, nn",
         "learning rate",
-        "Figure 4",
+        "the study's Figure 4",
         models=("nn",),
         remark="The published scores at 0.05 and 0.1 look like the default's: those rates may never have taken effect.",
     ),
@@ -64,7 +65,7 @@ VIEWS = (
         "learning_rate",
         "Learning rate, other hazards",
         "learning rate",
-        "Figure 5",
+        "the study's Figure 5",
         models=MODELS[:3],
     ),
     View(
@@ -72,17 +73,17 @@ VIEWS = (
         "activation",
         "Activation",
         "activation",
-        "Figure 6",
+        "the study's Figure 6",
         remark="The study ran these at learning rate 0.1 only.",
     ),
-    View("optimizer", "optimizer", "Optimizer", "optimizer", "Table 1"),
-    View("layers", "layers", "Hidden layers", "hidden layers", "Figure 7"),
+    View("optimizer", "optimizer", "Optimizer", "optimizer", "the study's Table 1"),
+    View("layers", "layers", "Hidden layers", "hidden layers", "the study's Figure 7"),
     View(
         "units",
         "units",
         "Units per layer",
         "units per layer",
-        "Figure 8",
+        "the study's Figure 8",
         remark=OPTIMISTIC.format("2 to 32 units") + " Those for 512 on the Hawkes processes may be copies of 256's.",
     ),
     View(
@@ -90,7 +91,7 @@ VIEWS = (
         "component",
         "Parts of the network",
         "parts of the network",
-        "Table 2",
+        "the study's Table 2",
         remark=OPTIMISTIC.format("the three ablations")
         + " The study's one perceptron stands beside both of ours; it was more likely one_perceptron_tanh.",
     ),
@@ -99,12 +100,32 @@ VIEWS = (
         "time_step",
         "History depth",
         "past events seen",
-        "Omi et al., Demo2",
-        remark=f"{BY_VALIDATION} is the depth with the lowest validation loss, for each process and seed.",
+        "Omi's Demo2",
+        note=f"{BY_VALIDATION} is the depth with the lowest validation loss, for each process and seed.",
     ),
     View("encoder", "encoder", "History encoder", "history encoder"),
+    View(
+        "stop_rule",
+        "stop_rule",
+        "Stop rule",
+        "change from the default",
+        note="The paper's rule ends training at the first jump of the validation loss; the patient rule sits it out.",
+    ),
     View("custom", "custom", "Your own grid", "setting"),
 )
+
+
+def variant(setting: Setting) -> str:
+    """What sets a cell of the stop_rule axis apart from the default, other than its rule: `relu`, or `rate 0.1`."""
+    words = [f"rate {v}" if k == "learning_rate" else v for k, v in setting.changes.items() if k != "stop_rule"]
+    return ", ".join(words) or "default"
+
+
+def _line_and_place(view: View, cell: Setting) -> tuple[str, str]:
+    if view.axis == "stop_rule":
+        return cell.stop_rule, variant(cell)
+    line = {"models": "", "activation": f"rate {cell.learning_rate}"}.get(view.axis, cell.model)
+    return line, str(getattr(cell, AXES[view.axis].field))
 
 
 def points(view: View, runs: pd.DataFrame) -> pd.DataFrame:
@@ -114,20 +135,14 @@ def points(view: View, runs: pd.DataFrame) -> pd.DataFrame:
     """
     if view.axis == "custom":
         return _custom_points(runs)
-    axis, parts = AXES[view.axis], []
-    by_setting = dict(iter(runs.groupby("setting", sort=False)))
-    for cell in axis.cells():
-        if cell in by_setting and cell.model in view.models:
-            series = (
-                f"rate {cell.learning_rate}" if axis.around else "" if view.axis == "models" else cell.model
-            )
-            parts.append(by_setting[cell].assign(series=series, value=str(getattr(cell, axis.field))))
-    if not parts:
+    axis, by_setting = AXES[view.axis], dict(iter(runs.groupby("setting", sort=False)))
+    places = {cell: _line_and_place(view, cell) for cell in axis.cells() if cell.model in view.models}
+    order = list(dict.fromkeys(value for _, value in places.values()))
+    present = sorted((cell for cell in places if cell in by_setting), key=lambda cell: order.index(places[cell][1]))
+    if all(getattr(cell, axis.field) == getattr(DEFAULT, axis.field) for cell in present):
         return runs[:0]
-    place = {str(value): i for i, value in enumerate(axis.values)}
-    chosen = pd.concat(sorted(parts, key=lambda part: place[part.value.iloc[0]]), ignore_index=True)
-    if set(chosen.value) == {str(getattr(DEFAULT, axis.field))}:
-        return runs[:0]
+    parts = [by_setting[cell].assign(series=places[cell][0], value=places[cell][1]) for cell in present]
+    chosen = pd.concat(parts, ignore_index=True)
     if view.axis == "time_step":
         key = ["series", "process", "seed"]
         complete = chosen[chosen.groupby(key).value.transform("size") == len(axis.values)]

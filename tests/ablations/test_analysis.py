@@ -6,6 +6,7 @@ import pytest
 import scipy.stats
 
 from ablations import archive
+from ablations.analysis.claims import CLAIMS
 from ablations.analysis.contrasts import Contrasts
 from ablations.analysis.results import run_table
 from ablations.analysis.statistics import judge, paired_differences
@@ -80,7 +81,8 @@ def as_the_study_says(cell, process, seed):
         "optimizer": {"rmsprop": 0.004},
         "layers": {5: 0.02, 6: 0.02},
         "units": {16: -0.003, 32: -0.003},
-        "component": {"no_positivity": -0.02, "no_hidden_layer": -0.003, "one_perceptron": 0.06},
+        "component": {"no_positivity": -0.02, "no_hidden_layer": -0.003, "one_perceptron_tanh": 0.06},
+        "stop_rule": {},
     }
     return sum(effects[name].get(value, 0) for name, value in cell.changes.items())
 
@@ -91,7 +93,7 @@ def test_true_claims_are_supported_though_the_events_vary_far_more_than_the_effe
     assert table.low["C15"] < -0.02 < table.high["C15"]
     assert set(table.seeds) == {5}
     assert ["Negligible" in table.note[claim] for claim in ("C16", "C17")] == [True, False]
-    assert table.note["C19"].endswith("which is nearer the published scores: contradicted.")
+    assert table.caveat["C19"].endswith("chosen after the runs. Read as one_perceptron: contradicted.")
 
 
 def test_reversed_effects_are_contradicted(verdicts):
@@ -103,6 +105,22 @@ def test_noise_leaves_claims_unresolved_and_says_what_could_have_been_seen(verdi
     table = verdicts(lambda *_: 0, noise=0.02).loc[["C7", "C13", "C15", "C18"]]
     assert set(table.verdict) == {"unresolved"}
     assert f"could have shown is {(table.high['C18'] - table.effect['C18']):.4f}" in table.note["C18"]
+
+
+def test_an_unresolved_effect_is_negligible_only_inside_the_margin(verdicts):
+    def effect(cell, _, seed):
+        spread = {"no_positivity": 0.001, "no_hidden_layer": 0.02}.get(cell.component, 0)
+        return (seed - 3) * (spread + {16: 0.001, 32: 0.02}.get(cell.units, 0))
+
+    table = verdicts(effect, noise=0).loc[["C16", "C17", "C18"]]
+    assert set(table.verdict) == {"unresolved"}
+    assert table.caveat.tolist() == ["", "Whatever its sign, the effect is negligible.", ""]
+
+
+def test_a_claim_moves_to_other_events_with_its_pooled_and_single_tests():
+    moved = CLAIMS["C13"].on(["a", "b"])
+    assert [test.processes for test in moved.tests] == [("a",), ("b",)] * 2
+    assert [test.processes for test in moved.pooled_support] == [("a", "b")] * 2
 
 
 def test_one_process_can_contradict_hardly_matters(verdicts):
@@ -192,12 +210,22 @@ def test_an_archive_gives_its_results_back(made_up, tmp_path):
     study = Study(tmp_path / "study", {"source": "synthetic", "events": 500})
     with study.claim():
         for result in made_up(lambda cell, *_: np.nan if cell.model == "pc" else 0.1, 1, cells=axis_cells(["models"])):
-            study.save(run_of(result), result)
+            study.save(
+                run_of(result), result | {"nn": {"onednn": True}, "exp": {"onednn": False}}.get(result["model"], {})
+            )
     results = list(study.load().values())
     archive.pack(study, results, run_table(results), tmp_path)
     again, unpacked = archive.unpack(tmp_path, study.folder)
     assert again == study
     pd.testing.assert_frame_equal(run_table(unpacked), run_table(results), check_exact=True)
+    written = pd.read_csv(tmp_path / "results.csv", dtype=str, keep_default_na=False)
+    assert written.groupby("model").onednn.first().to_dict() == {"const": "", "exp": "False", "nn": "True", "pc": ""}
+
+    written[written.onednn == ""].drop(columns=["stop_rule", "without", "onednn"]).to_csv(
+        tmp_path / "results.csv", index=False
+    )
+    older = run_table(archive.unpack(tmp_path, study.folder)[1])
+    assert (set(older.stop_rule), set(older.model), older.onednn.isna().all()) == ({"paper"}, {"const", "pc"}, True)
 
 
 def test_our_committed_verdicts_follow_from_our_committed_runs(tmp_path):

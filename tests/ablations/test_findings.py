@@ -3,13 +3,14 @@
 import numpy as np
 
 from ablations.analysis.contrasts import Contrasts
-from ablations.analysis.findings import findings, on_claims, on_cost, on_validity
+from ablations.analysis.findings import claims_by_verdict, findings, on_cost, on_validity
 from ablations.analysis.intensity_figure import intensity_figure
 from ablations.analysis.results import run_table
 from ablations.analysis.tables import cost_cells
 from ablations.analysis.tradeoff import tradeoff
 from ablations.analysis.tradeoff_figure import tradeoff_figure
 from ablations.analysis.verdicts import verdict_table
+from ablations.analysis.wording import Point
 from ablations.grid import CLAIM_CELLS, DEFAULT, FULL_SIZE, Setting, axis_cells, product_cells
 
 
@@ -37,16 +38,16 @@ def test_hazards_and_axes_are_ranked_by_their_effects(made_up):
     hazards, large, small, _ = findings(Contrasts(runs), costs_of(runs), None)
     assert hazards.headline == "The nn hazard scores best, but pc is not clearly worse."
     assert "nn 0.020, pc 0.025, exp 0.200, const 0.300" in hazards.text
-    assert [point.split(":")[0] for point in large.points] == ["Units per layer", "Hidden layers"]
-    assert large.points[0].endswith("to 0.520 with 2.")
-    assert small.points == ["Optimizer: from 0.020 with adam to 0.024 with nadam."]
+    assert [point.text.split(":")[0] for point in large.points] == ["Units per layer", "Hidden layers"]
+    assert large.points[0].text.endswith("to 0.520 with 2.")
+    assert small.points == [Point("Optimizer: from 0.020 with adam to 0.024 with nadam.", "optimizer")]
 
 
 def test_a_large_difference_from_one_unlucky_run_is_not_called_an_effect(made_up):
     runs = exact(made_up, lambda c, _, seed: 0.09 * (c.units == 2 and seed == 1), seeds=3, cells=axis_cells(["units"]))
     finding = findings(Contrasts(runs), costs_of(runs), None)[0]
     assert "do not settle" in finding.headline
-    assert finding.points[0].endswith("to 0.030 with 2.")
+    assert finding.points[0].text.endswith("to 0.030 with 2.")
 
 
 def test_an_own_grid_is_judged_on_all_its_values(made_up):
@@ -56,9 +57,13 @@ def test_an_own_grid_is_judged_on_all_its_values(made_up):
     finding = findings(Contrasts(runs), costs_of(runs), None)[0]
     assert "more than 0.01" in finding.headline
     assert finding.text == "Each is varied around nn layers=1."
-    assert finding.points == ["Learning rate: from 0.000 with 0.001 to 0.050 with 0.0001."]
+    assert finding.points == [Point("Learning rate: from 0.000 with 0.001 to 0.050 with 0.0001.", "custom")]
     runs.loc[runs.learning_rate == 0.0001, "stop_reason"] = "worsened"
-    assert findings(Contrasts(runs), costs_of(runs), None)[0].points[0].endswith("typically after 2 epochs, not 20.")
+    assert (
+        findings(Contrasts(runs), costs_of(runs), None)[0]
+        .points[0]
+        .text.endswith("after a median of 2 epochs, not 20.")
+    )
 
 
 def test_a_recommended_setting_comes_with_its_weak_points(made_up):
@@ -80,9 +85,9 @@ def test_a_contradicted_claim_comes_with_its_largest_effect_unclipped(made_up):
     def effect(cell, process, _):
         return {0.05: 0.3, 0.1: 0.4 + 0.5 * (process == "hawkes1")}.get(cell.learning_rate, 0)
 
-    contradicted = on_claims(verdicts_of(exact(made_up, effect, cells=CLAIM_CELLS), FULL_SIZE))[0]
-    expected = "“Learning rate hardly matters” (C9). On hawkes1, nn learning_rate=0.1 scores 0.900 worse than nn."
-    assert expected in contradicted.points
+    contradicted = claims_by_verdict(verdicts_of(exact(made_up, effect, cells=CLAIM_CELLS), FULL_SIZE))["contradicted"]
+    caveat = "On hawkes1, nn learning_rate=0.1 scores a median of 0.900 worse than nn."
+    assert Point(f"“Learning rate hardly matters” (C9). {caveat}", "learning_rate") in contradicted
 
 
 def test_negative_hazards_and_missing_mass_are_counted(made_up):
@@ -99,7 +104,7 @@ def test_negative_hazards_and_missing_mass_are_counted(made_up):
     runs.loc[runs.units == 2, "mass"] = 0.9
     (finding,) = on_validity(runs)
     assert finding.headline == "Not every score is a likelihood."
-    assert [point.split(": ")[1] for point in finding.points] == [
+    assert [point.text.split(": ")[1] for point in finding.points] == [
         "valid in 5 of 5 runs.",
         "the hazard goes negative in 1 of 5 runs.",
         "2 of 5 runs lack probability, 40% on average.",

@@ -12,6 +12,7 @@ from ablations.grid import DEFAULT, PROCESSES, Run, Setting
 from ablations.heads import OnePerceptron, OnePerceptronTanh
 from ablations.probes import validity
 from ablations.sources import Recorded, Synthetic
+from ablations.true_curves import true_curve, true_losses
 from ablations.truth import true_intensity
 
 T = np.random.default_rng(0).exponential(size=400).cumsum()
@@ -27,6 +28,15 @@ def test_the_true_intensity_gives_the_reference_score(process):
         rate = true_intensity(process, past, tau)
         losses.append(scipy.integrate.simpson(rate, x=tau) - np.log(rate[-1]))
     assert np.mean(losses) == pytest.approx(data.true_mnll, abs=1e-6)
+    np.testing.assert_allclose(true_losses(process, data.events)[79:], losses, atol=1e-5)
+
+
+def test_the_true_curve_is_taken_on_the_rows_that_train_and_validate():
+    """The true loss of a gap of s_poisson is the gap itself."""
+    run = Run(Setting(train_size=0.4, time_step=5), "s_poisson", 2)
+    gaps = build(run.setting, 2).set_data(Synthetic(513).dataset(run).events, train_size=0.4).dT_train_target
+    expected = {"loss": gaps[:159].mean(), "val_loss": gaps[159:].mean()}  # 80% of the 199 rows
+    assert true_curve(run, 513) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -18,19 +18,19 @@ def run(tmp_path, monkeypatch):
     return lambda line: CliRunner().invoke(main, line.split())
 
 
-def test_the_plan_has_five_seeds_for_exactly_the_cells_that_claims_read():
+def test_the_plan_has_five_seeds_for_exactly_the_cells_that_claims_and_stop_rules_read():
     tests = [t for claim in CLAIMS.values() for group in (claim.tests, *claim.also.values()) for t in group]
-    assert {cell for test in tests for cell in test.a + test.b} == set(CLAIM_CELLS)
-    assert len(axis_cells()) == 73
-    assert Counter(Counter(run.setting for run in plan()).values()) == {5 * 7: 28, 3 * 7: 45}
+    assert {cell for test in tests for cell in test.a + test.b} | set(axis_cells(["stop_rule"])) == set(CLAIM_CELLS)
+    assert len(axis_cells()) == 79
+    assert Counter(Counter(run.setting for run in plan()).values()) == {5 * 7: 34, 3 * 7: 45}
 
 
 @pytest.mark.parametrize(
     ("options", "runs"),
     [
-        ("", 511),
-        ("--plan", 1925),
-        ("--quick", 71),
+        ("", 553),
+        ("--plan", 2135),
+        ("--quick", 77),
         ("--axes models", 28),
         ("--axes Learning-Rate,models --models nn,pc --processes hawkes1 --seeds 3", 30),
         ("--quick --set units=16,32 --set layers=1,2", 4),
