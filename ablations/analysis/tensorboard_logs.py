@@ -5,6 +5,8 @@ full study below the 500 runs that TensorBoard preselects and the 1,024 files th
 Where the true process is known, a curve is the loss above its loss on the same rows, so that seeds share a level.
 """
 
+import base64
+import json
 import math
 import re
 import shutil
@@ -13,7 +15,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
@@ -29,8 +30,9 @@ CURVES = {"val_loss": "{chart}/{process}", "loss": "training_loss/{chart}/{proce
 CEILING = 1.0  # nats above the true process: a validation curve is cut there, or a collapse would flatten its chart
 REPORT_RUN = "report"  # written first, so that it heads the list of runs
 SCORE_TAG = "std_mnll/{process}"
-# The seeds of a setting share a colour, and no smoothing hides the jump that ends a run.
-LINK = "http://localhost:6006/?" + urlencode({"runColorGroup": "regex:(.*)/seed", "smoothing": 0}, safe=":/()*")
+# The seeds of a setting share a colour, no smoothing hides the jump that ends a run, and the report's run is ticked.
+TICKED = base64.b64encode(json.dumps({REPORT_RUN: True}, separators=(",", ":")).encode()).decode()
+LINK = f"http://localhost:6006/?runColorGroup=regex:(.*)/seed&smoothing=0#timeseries&runSelectionState={TICKED}"
 
 
 def places(settings: Iterable[Setting]) -> dict[Setting, dict[str, str]]:
@@ -118,15 +120,19 @@ class Logs:
                 writer.write(event.SerializeToString())
 
     def add(self, setting: Setting, seed: int, fits: Sequence[dict[str, Any]]) -> None:
-        """Log some of a setting's fits, which are rows of the table of runs."""
-        for axis, place in self.places[setting].items():
-            name = _run_name(axis, setting, place)
-            start = plugin_data_pb2.SessionStartInfo(group_name=name)  # HParams averages a group's runs
-            for field, value in (asdict(setting) | {"axis": axis, "value": place}).items():
-                setattr(start.hparams[field], "string_value" if isinstance(value, str) else "number_value", value)
-            scores = _scalars({SCORE_TAG.format(**fit): fit["std_mnll"] for fit in fits})
-            summaries = [(0, _hparams(metadata.SESSION_START_INFO_TAG, session_start_info=start)), (0, scores)]
-            self._append(f"{name}/seed{seed}", summaries + _curves(_chart(axis, setting, place), fits))
+        """Log some of a setting's fits, which are rows of the table of runs, under each of its axes."""
+        for axis in self.places[setting]:
+            self.add_under(axis, setting, seed, fits)
+
+    def add_under(self, axis: str, setting: Setting, seed: int, fits: Sequence[dict[str, Any]]) -> None:
+        place = self.places[setting][axis]
+        name = _run_name(axis, setting, place)
+        start = plugin_data_pb2.SessionStartInfo(group_name=name)  # HParams averages a group's runs
+        for field, value in (asdict(setting) | {"axis": axis, "value": place}).items():
+            setattr(start.hparams[field], "string_value" if isinstance(value, str) else "number_value", value)
+        scores = _scalars({SCORE_TAG.format(**fit): fit["std_mnll"] for fit in fits})
+        summaries = [(0, _hparams(metadata.SESSION_START_INFO_TAG, session_start_info=start)), (0, scores)]
+        self._append(f"{name}/seed{seed}", summaries + _curves(_chart(axis, setting, place), fits))
 
     def add_report(self, report: Report) -> None:
         summaries = []
@@ -144,6 +150,12 @@ def rebuild_logs(report: Report) -> None:
     folder = report.study.folder / "tensorboard"
     shutil.rmtree(folder, ignore_errors=True)
     logs = Logs(folder, set(report.runs.setting), processes_of(report.runs))
-    for (setting, seed), fits in report.runs.groupby(["setting", "seed"], sort=False):
-        logs.add(setting, seed, fits.to_dict("records"))
+    fits: dict[Setting, dict[int, list]] = {}
+    for fit in report.runs.to_dict("records"):
+        fits.setdefault(fit["setting"], {}).setdefault(fit["seed"], []).append(fit)
+    lines = [(_chart(axis, cell, place), axis, cell) for cell in fits for axis, place in logs.places[cell].items()]
+    # TensorBoard deals out its colours in the order of writing, so the lines of a chart are written in a row.
+    for _, axis, setting in sorted(lines, key=lambda line: line[0]):
+        for seed, own in fits[setting].items():
+            logs.add_under(axis, setting, seed, own)
     logs.add_report(report)
