@@ -1,5 +1,7 @@
 """What keeps the cumulative hazard increasing: kernels that start non-negative and stay so."""
 
+from typing import Any
+
 import keras
 import tensorflow as tf
 
@@ -21,7 +23,13 @@ class AbsGlorotUniform(keras.initializers.GlorotUniform):
 
 
 def monotone_dense(
-    units: int, name: str, *, activation: str | None = None, use_bias: bool = True, non_negative: bool = True
+    units: int,
+    name: str,
+    *,
+    activation: str | None = None,
+    use_bias: bool = True,
+    non_negative: bool = True,
+    **kwargs: Any,
 ) -> keras.layers.Dense:
     """A Dense layer on the path from τ to Φ. Without the constraint it keeps the non-negative start."""
     return keras.layers.Dense(
@@ -31,5 +39,5 @@ def monotone_dense(
         kernel_initializer=AbsGlorotUniform(),
         kernel_constraint=NonNegative() if non_negative else None,
         name=name,
-        dtype="float32",
+        **kwargs,
     )

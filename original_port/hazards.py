@@ -19,10 +19,7 @@ HAZARD_FLOOR = 1e-10
 
 
 class Hazard(keras.layers.Layer):
-    """What all hazards share: float32, whatever Keras's default is, and the shapes of their outputs."""
-
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**{"dtype": "float32"} | kwargs)
+    """What all hazards share: the shapes of their outputs."""
 
     def compute_output_shape(self, input_shape: Shapes) -> Shapes:
         return [input_shape[0]] * 3
@@ -52,7 +49,7 @@ class HAZARD_const(Hazard):
     """A hazard that is constant between events: p = Dense(h); hazard e^p; Φ = e^p τ."""
 
     def build(self, input_shape: Shapes) -> None:
-        self.dense = keras.layers.Dense(1, name="output", dtype="float32")
+        self.dense = keras.layers.Dense(1, name="output", dtype=self.dtype)
         self.dense.build(input_shape[1])
 
     def call(self, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
@@ -67,7 +64,7 @@ class HAZARD_exp(Hazard):
     """An exponential hazard: p = Dense(h); hazard e^(p − aτ); Φ = e^p (1 − e^(−aτ)) / a, with one free scalar a."""
 
     def build(self, input_shape: Shapes) -> None:
-        self.dense = keras.layers.Dense(1, name="output", dtype="float32")
+        self.dense = keras.layers.Dense(1, name="output", dtype=self.dtype)
         self.dense.build(input_shape[1])
         self.a = self.add_weight(shape=(), initializer="ones", name="decay")
 
@@ -90,7 +87,7 @@ class HAZARD_pc(Hazard):
         self.left, self.right = edges[:-1], edges[1:]
 
     def build(self, input_shape: Shapes) -> None:
-        self.dense = keras.layers.Dense(self.size_div, "softplus", name="output", dtype="float32")
+        self.dense = keras.layers.Dense(self.size_div, "softplus", name="output", dtype=self.dtype)
         self.dense.build(input_shape[1])
 
     def call(self, inputs: Sequence[tf.Tensor]) -> list[tf.Tensor]:
@@ -135,13 +132,13 @@ class HAZARD_NN(TapedHazard):
 
     def build(self, input_shape: Shapes) -> None:
         first, *middle, last = self.non_negative
-        self.elapsed = monotone_dense(self.size_nn, "elapsed", use_bias=False, non_negative=first)
-        self.history = keras.layers.Dense(self.size_nn, name="history", dtype="float32")
+        self.elapsed = monotone_dense(self.size_nn, "elapsed", use_bias=False, non_negative=first, dtype=self.dtype)
+        self.history = keras.layers.Dense(self.size_nn, name="history", dtype=self.dtype)
         self.hidden = [
-            monotone_dense(self.size_nn, f"hidden{i}", activation=self.activation, non_negative=flag)
+            monotone_dense(self.size_nn, f"hidden{i}", activation=self.activation, non_negative=flag, dtype=self.dtype)
             for i, flag in enumerate(middle, start=2)
         ]
-        self.last = monotone_dense(1, "output", activation="softplus", non_negative=last)
+        self.last = monotone_dense(1, "output", activation="softplus", non_negative=last, dtype=self.dtype)
         self.elapsed.build(input_shape[0])
         self.history.build(input_shape[1])
         for layer in [*self.hidden, self.last]:

@@ -104,7 +104,7 @@ class NPP:
             random.seed(self.seed)  # Keras's initialisers take their seeds from here; NumPy's generator is left alone
             tf.random.set_seed(self.seed)
         self._shuffler = np.random.default_rng(random.getrandbits(64))
-        self.rnn = self.encoder or RNN_PP(self.size_rnn, self.time_step, self.log_mode)
+        self.rnn = self.encoder or RNN_PP(self.size_rnn, self.time_step, self.log_mode, dtype="float32")
         self.layer_hazard = self._hazard()
         for layer in (self.rnn, self.layer_hazard):
             if hasattr(layer, "normalize_input"):
@@ -125,14 +125,14 @@ class NPP:
     def _hazard(self) -> keras.layers.Layer:
         match self.type_hazard:
             case "const":
-                return HAZARD_const()
+                return HAZARD_const(dtype="float32")
             case "exp":
-                return HAZARD_exp()
+                return HAZARD_exp(dtype="float32")
             case "pc":
-                return HAZARD_pc(self.size_div, self.t_max)
+                return HAZARD_pc(self.size_div, self.t_max, dtype="float32")
             case "NN":
                 options: dict[str, Any] = {"activation": self.activation, "non_negative": self.non_negative}
-                return HAZARD_NN(self.size_layer, self.size_nn, self.log_mode, **options)
+                return HAZARD_NN(self.size_layer, self.size_nn, self.log_mode, dtype="float32", **options)
         return self.type_hazard
 
     def compile(self, lr: float = 1e-3, optimizer: str = "adam") -> Self:

@@ -11,7 +11,7 @@ class StandardisingLayer(keras.layers.Layer):
     """A layer that reads a gap x as z = (log x − mu_x) / sigma_x, or as (x − mu_x) / sigma_x without `log_mode`."""
 
     def __init__(self, log_mode: bool = True, *, mu_x: float = 0.0, sigma_x: float = 1.0, **kwargs: Any) -> None:
-        super().__init__(**{"dtype": "float32"} | kwargs)
+        super().__init__(**kwargs)
         self.log_mode, self.mu_x, self.sigma_x = log_mode, mu_x, sigma_x
 
     def normalize_input(self, x: np.ndarray) -> Self:

@@ -84,5 +84,6 @@ def test_another_keras_backend_that_is_already_loaded_is_named(monkeypatch, tmp_
     tf_tpp.Events([1.0, 2.0, 4.0])  # which needs no Keras
     monkeypatch.setattr("tf_tpp.cli.inputs.start_tensorflow", lambda: None)
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "model.keras").touch()
     refused = CliRunner().invoke(main, ["simulate", "model.keras", "-n", "5", "-o", "new.csv"])
     assert (refused.exit_code, "torch backend" in refused.stderr) == (2, True)

@@ -69,7 +69,7 @@ def test_the_ports_pane_holds_all_the_code_that_does_the_work(sections):
     classes = {"HAZARD_NN", "TapedHazard", "Hazard", "StandardisingLayer", "AbsGlorotUniform", "NonNegative"}
     assert listed(ours) == classes | {"monotone_dense", "HAZARD_FLOOR", "Shapes"}
     assert "<details" not in ours
-    for line in ("HAZARD_FLOOR = 1e-10", "tape.gradient(Int_l, tau)", "original_port/constraints.py, line 7"):
+    for line in ("HAZARD_FLOOR = 1e-10", "tape.gradient(Int_l, tau)", "original_port/constraints.py, line "):
         assert line in text(ours)
 
 

@@ -29,11 +29,11 @@ class WindowEncoder(StandardisingLayer):
     def build(self, input_shape: tuple[int | None, ...]) -> None:
         if self.kind in ("gru", "lstm"):
             recurrent = keras.layers.GRU if self.kind == "gru" else keras.layers.LSTM
-            self.layer = recurrent(self.units, unroll=True, dtype="float32")
+            self.layer = recurrent(self.units, unroll=True, dtype=self.dtype)
             self.layer.build(input_shape)
         else:
             dense = partial(keras.layers.Dense, self.units, "tanh")
-            self.layer = (dense if self.kind == "mlp" else keras.layers.Identity)(dtype="float32")
+            self.layer = (dense if self.kind == "mlp" else keras.layers.Identity)(dtype=self.dtype)
             self.layer.build(input_shape[:2])
 
     def call(self, gaps: tf.Tensor) -> tf.Tensor:
@@ -51,7 +51,7 @@ class OwnEncoder(StandardisingLayer):
     """The standardised window through a user's layer. Shapes: (rows, time_step, 1) to (rows, any number)."""
 
     def __init__(self, own: OwnLayer) -> None:
-        super().__init__()
+        super().__init__(dtype="float32")
         self.layer = own.fresh()
 
     def build(self, input_shape: tuple[int | None, ...]) -> None:
@@ -75,4 +75,4 @@ def window_encoder(kind: str | OwnLayer, units: int, time_step: int) -> Standard
     """The one of `ENCODERS` with that name, or the user's."""
     if isinstance(kind, OwnLayer):
         return OwnEncoder(kind)
-    return RNN_PP(units, time_step) if kind == "rnn" else WindowEncoder(kind, units)
+    return RNN_PP(units, time_step, dtype="float32") if kind == "rnn" else WindowEncoder(kind, units, dtype="float32")

@@ -79,7 +79,7 @@ class PaperModel(Model):
 
 class Constant(PaperModel):
     def make_head(self) -> hazards.Hazard:
-        return hazards.HAZARD_const()
+        return hazards.HAZARD_const(dtype="float32")
 
 
 class Exponential(PaperModel):
@@ -87,14 +87,14 @@ class Exponential(PaperModel):
     top_rate = 0.02
 
     def make_head(self) -> hazards.Hazard:
-        return hazards.HAZARD_exp()
+        return hazards.HAZARD_exp(dtype="float32")
 
 
 class PiecewiseConstant(PaperModel):
     """The port's bins, the last of which runs on to infinity."""
 
     def make_head(self) -> hazards.Hazard:
-        return hazards.HAZARD_pc(self.bins, 1.001 * self.longest)
+        return hazards.HAZARD_pc(self.bins, 1.001 * self.longest, dtype="float32")
 
     def hazard(self, h: Any, tau: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         inside = tf.minimum(tau, self.longest)
@@ -112,7 +112,7 @@ class Neural(PaperModel):
     def make_head(self) -> hazards.Hazard:
         if own := self.settings.data.get("hazard"):
             return OwnHazard(own)
-        return hazards.HAZARD_NN(2, self.units, mu_x=self.mu, sigma_x=self.sigma)
+        return hazards.HAZARD_NN(2, self.units, mu_x=self.mu, sigma_x=self.sigma, dtype="float32")
 
     def encode(self, history: Tensors) -> Any:
         h = super().encode(history)

@@ -14,7 +14,7 @@ class OwnHazard(TapedHazard):
     """Φ = layer(h, τ), with τ as it is. Shapes: h (rows, units); τ and Φ (rows, 1)."""
 
     def __init__(self, own: OwnLayer) -> None:
-        super().__init__(log_mode=False)
+        super().__init__(log_mode=False, dtype="float32")
         self.layer = own.fresh()
 
     def build(self, input_shape: Shapes) -> None:
