@@ -52,6 +52,7 @@ def ensure(extras: "set[str]") -> None:
     python = VENV / "bin" / "python"
     inputs = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + PINS.read_bytes()).hexdigest()
     stamp = json.loads(STAMP.read_text()) if STAMP.exists() else {}
+    adds_cuda = "gpu" in extras and "gpu" not in stamp.get("extras", ())
     # A virtual environment holds absolute paths, so one that was moved or has lost its Python is made anew.
     if stamp.get("root") != str(ROOT) or not python.exists():
         require_python(sys.version_info.minor, bool(sysconfig.get_config_var("Py_GIL_DISABLED")))
@@ -61,7 +62,7 @@ def ensure(extras: "set[str]") -> None:
     else:
         extras = extras | set(stamp["extras"])
     print("Installing tf-tpp and its pinned dependencies into .venv (once; a minute or two) ...", file=sys.stderr)
-    if "gpu" in extras:
+    if adds_cuda:
         print("With CUDA libraries, which are gigabytes. CUDA_VISIBLE_DEVICES= does without them.", file=sys.stderr)
     project = f"{ROOT}[{','.join(sorted(extras))}]" if extras else str(ROOT)
     # --compile: bytecode halves TensorFlow's import time.
