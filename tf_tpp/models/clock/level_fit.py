@@ -9,7 +9,7 @@ from scipy import ndimage, optimize, special
 
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock.level import Grid, Level
-from tf_tpp.models.clock.level_filter import SLOW, Belief, LevelFilter, Posterior, Steps
+from tf_tpp.models.clock.level_filter import SLOW, Belief, Dynamics, LevelFilter, Posterior, Steps
 from tf_tpp.models.clock.record import Record
 
 # Each is sought between two bounds, on a log scale. Sizes are standard deviations of the log rate, per step.
@@ -41,6 +41,7 @@ SEARCHED_STEPS = 400  # the latest
 MIN_STEPS, STEPS = 10, 300
 STEP_EVENTS, DAILY_EVENTS = 15, 2  # the least that a step holds on average, unless it is a day; and then
 EVIDENCE = 4.0  # nats
+PLAIN_DAYS = 30  # that a plain candidate remembers, at most
 
 
 def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level | None:
@@ -62,7 +63,9 @@ def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level |
     if not _varies(steps := level.steps(record)[0]):
         return None
     steps = _latest(steps)
-    level = replace(level, dynamics=_search(steps, daily, rng))
+    dynamics = _search(steps, daily, rng)
+    dynamics = _with_plain(dynamics, steps) if daily else dynamics
+    level = replace(level, dynamics={name: values.tolist() for name, values in dynamics.items()})
     [(*_, belief, _)] = deque(_run(level.filter, steps), maxlen=1)
     return replace(
         level,
@@ -124,7 +127,7 @@ def _log_likelihoods(dynamics: dict[str, np.ndarray], steps: Steps, daily: bool)
     return np.array([seen.log_likelihood[0] for *_, seen in _run(LevelFilter(dynamics, daily), steps)])
 
 
-def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, list[float]]:
+def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Candidates from the posterior of the dynamics, so that they differ where the counts allow it.
 
     Each number is a standard normal z, squeezed into its range. Gauss-Newton steps, on the scores of single steps,
@@ -148,7 +151,29 @@ def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, li
     z = centre + noise @ np.linalg.inv(np.linalg.cholesky(precision))
     weights = _log_likelihoods(named(z), steps, daily).sum(axis=0) - special.ndtr(z) @ price
     weights += (noise**2 - z**2).sum(axis=1) / 2 + rng.gumbel(size=DRAWN)
-    return {name: values.tolist() for name, values in named(z[np.argsort(-weights)[:KEPT]]).items()}
+    return named(z[np.argsort(-weights)[:KEPT]])
+
+
+def _with_plain(fitted: dict[str, np.ndarray], steps: Steps) -> dict[str, np.ndarray]:
+    """Every other candidate made plain: days are independent around a slow level, which has a trend only on evidence.
+
+    Dynamics that are fitted one day ahead make too much of the last few days. The mixture loses 2% less on a week.
+    """
+    own = {name: values[::2] for name, values in fitted.items()}
+    fading = sum(own[name] ** 2 / (1 - own[f"{name}_kept"] ** 2) for name in ("shock", "medium"))
+    slow = np.maximum(own["slow"], np.sqrt(fading + 1 / steps.events.mean()) / PLAIN_DAYS)
+    none = np.full(len(slow), 1e-5)
+    own |= {"slow": slow, "shock": np.sqrt(fading), "shock_kept": none, "medium": none, "odd_learned": none}
+    if _gain(own, {"trend": none}, steps, True) < EVIDENCE:
+        own["trend"] = none
+    return {name: np.append(values[1::2], own[name]) for name, values in fitted.items()}
+
+
+def _gain(dynamics: Dynamics, without: Dynamics, steps: Steps, daily: bool) -> float:
+    """The nats by which the best candidate does better than the best with these numbers in place of its own."""
+    both = {name: np.append(values, without.get(name, values)) for name, values in dynamics.items()}
+    with_them, without_them = _log_likelihoods(both, steps, daily).sum(axis=0).reshape(2, -1).max(axis=1)
+    return float(with_them - without_them)
 
 
 def swarm_share(level: Level, record: Record) -> float:
@@ -162,7 +187,4 @@ def swarm_share(level: Level, record: Record) -> float:
 def lasts(level: Level, record: Record) -> bool:
     """Whether the counts show a movement that lasts, beyond what fades."""
     still = {name: np.full(KEPT, RANGES[name][0]) for name in ("slow", "trend", "weekday", "weekend")}
-    both = {name: np.append(values, still.get(name, values)) for name, values in level.dynamics.items()}
-    totals = _log_likelihoods(both, _latest(level.steps(record)[0]), level.anchor is None).sum(axis=0)
-    with_it, without = totals.reshape(2, -1).max(axis=1)
-    return bool(with_it > without + EVIDENCE)
+    return _gain(level.dynamics, still, _latest(level.steps(record)[0]), level.anchor is None) > EVIDENCE

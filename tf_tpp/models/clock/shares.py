@@ -188,14 +188,16 @@ class PlaceClocks:
             np.array([self.hours.watched[:, self.hours.weekend == kind].sum(axis=(0, 1)) for kind in (0, 1)]) + 1e-9
         )
         daily = (table * weights[:, None]).sum(axis=2, keepdims=True) / weights.sum(axis=1)[:, None, None]
-        shares = (table if parts > 1 else daily + 0 * table)[(day % 7 >= 5).astype(int), :, hour].T
+        weekend = (day % 7 >= 5).astype(int)
+        shares = (table if parts > 1 else daily + 0 * table)[weekend, :, hour].T
         shares[:, -1] = np.average(daily[..., 0], axis=0, weights=weights.sum(axis=1))
         seen = self.shares.seen(self.hours)[:, self.today, None, None]
         variance = max(self.shares.variance, 1e-6)
         noise = rng.gamma(1 / variance, variance, (count, paths, day[-1] + 1 - day[0])) + 1e-9
         noise *= rng.gamma(seen, 1 / seen, (count, paths, 1)) + 1e-9
-        if self.filtered:  # the stream's level holds all that is known of the sum
-            shares /= shares.sum(axis=0)
+        if self.filtered:  # the stream's level holds all that is known of a day's sum, but not of its hours'
+            shares[:, :-1] /= daily[..., 0].sum(axis=1)[weekend[:-1]]
+            shares[:, -1] /= shares[:, -1].sum()
             noise /= np.average(noise, axis=0, weights=daily[0, :, 0])
         common = speeds[:, np.searchsorted(starts[1:], cells, "right")]
         return cells, noise[..., day - day[0]] * shares[:, None] * common
