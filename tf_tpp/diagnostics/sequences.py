@@ -36,8 +36,7 @@ def sequence_table(distribution: "Distribution", vocabulary: Vocabulary, events:
 def _own_rhythms(clocks: PlaceClocks, rhythm: Rhythm) -> np.ndarray:
     """(KINDS, sequences, HOURS) each sequence's rate over its own mean."""
     common = np.reshape(rhythm.speeds, (7, HOURS, -1)).mean(axis=2) if rhythm else np.ones((7, HOURS))
-    own = clocks.shares.by_kind(clocks.hours)[:, :, clocks.today]
-    own *= np.array([common[:5].mean(axis=0), common[5:].mean(axis=0)])[:, None]
+    own = np.array([days.mean(axis=1) for days in np.split(clocks.week() * common, [5], axis=1)])
     return own / np.average(own.mean(axis=2), axis=0, weights=[5, 2])[:, None]
 
 

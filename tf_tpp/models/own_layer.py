@@ -65,6 +65,9 @@ class OwnLayer:
         spec, known = copy.deepcopy(self.spec), {kind.__name__: kind for kind in self.classes}
         for named in _named(spec):
             config = named.get("config")
+            if named["class_name"] == "Sequential":  # it is built by its first call, which an input layer would forbid
+                config["layers"] = [own for own in config["layers"] if own["class_name"] != "InputLayer"]
+                config.pop("build_input_shape", None)
             if isinstance(config, dict) and "dtype" in config and named["class_name"] not in PLAIN_DATA:
                 config["dtype"] = "float32"
             if named["class_name"] in known:

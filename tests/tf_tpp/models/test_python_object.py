@@ -52,10 +52,11 @@ def test_a_hazard_of_ones_own_is_fitted_scored_checked_and_forecast(weibull):
 
 def test_an_encoder_of_ones_own_is_trained_and_the_given_one_left_alone(hawkes_times, tmp_path):
     train, test = Events(hawkes_times[0][:3000]).split(0.8)
-    encoder = keras.Sequential([keras.layers.Conv1D(4, 2, activation="tanh"), keras.layers.Flatten()])
+    layers = [keras.Input((5, 1)), keras.layers.Conv1D(4, 2, activation="tanh"), keras.layers.Flatten()]
+    given = (encoder := keras.Sequential(layers)).get_weights()[0]
     model = PointProcess("const", encoder=encoder, time_step=5, steps=150).fit(train)
     assert model.score(test).nll < PointProcess("poisson").fit(train).score(test).nll - 0.1
-    assert not encoder.built
+    np.testing.assert_array_equal(encoder.get_weights()[0], given)
     model.save(tmp_path / "m.keras")
     loaded = tf_tpp.load(tmp_path / "m.keras", [keras.Sequential, keras.layers.Conv1D, keras.layers.Flatten])
     assert loaded.score(test).nll == model.score(test).nll

@@ -1,5 +1,6 @@
 """Places: sequences that are open side by side, and take shares of one stream whose clock they all follow."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,9 +17,10 @@ from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.parts import Part
 
 HOURS, DAYS_AHEAD = 24, 15  # the last hour runs on
-# The first of each says that nothing differs or changes, and gives way only to a gain of `EVIDENCE` nats.
-CHOICES = {"rate_kept": (1.0, 0.99, 0.96, 0.9, 0.7), "prior": (1e6, 60, 20, 6, 2), "rhythm_kept": (1.0, 0.985, 0.95)}
-EVIDENCE = 3.0
+EVERY, KIND, WEEKDAY = range(3)  # the days that a correction pools: all, working days or weekends, or one weekday
+WHOLE_DAY = -1.0
+PRIORS = (500, 120, 30, 8, 2)
+EVIDENCE = 1.0  # nats, that a correction must gain on days that it has not yet seen
 
 
 class Hours(NamedTuple):
@@ -26,15 +28,45 @@ class Hours(NamedTuple):
 
     events: np.ndarray
     watched: np.ndarray
-    weekend: np.ndarray  # (days,)
+    weekday: np.ndarray  # (days,)
 
 
-def _earlier(values: np.ndarray, kept: float) -> np.ndarray:
-    """Fading sums over the days before each, along the second axis."""
-    sums = np.zeros(values.shape)
-    for day in range(1, values.shape[1]):
-        sums[:, day] = kept * sums[:, day - 1] + values[:, day - 1]
-    return sums
+class Correction(NamedTuple):
+    """A factor on a share: the events of earlier days over those that the share so far would have expected."""
+
+    days: float
+    kept: float  # how much of a day's evidence is left a day later
+    beside: float  # the weight of the two neighbouring hours, or WHOLE_DAY
+    prior: float = 0.0  # in events, how firmly it keeps to 1
+
+    def earlier(self, values: np.ndarray, weekday: np.ndarray) -> np.ndarray:
+        """Fading sums of (sequences, days, ...) over the like days before each."""
+        sums, last = np.zeros(values.shape), dict[int, int]()
+        for day, group in enumerate((0 * weekday, weekday >= 5, weekday)[int(self.days)].tolist()):
+            if (before := last.get(group)) is not None:
+                sums[:, day] = self.kept ** (day - before) * (sums[:, before] + values[:, before])
+            last[group] = day
+        return sums
+
+    def pooled(self, values: np.ndarray) -> np.ndarray:
+        """Each hour's value with those of the hours that it learns from."""
+        if self.beside == WHOLE_DAY:
+            return values.sum(axis=2, keepdims=True)
+        return values + self.beside * (np.roll(values, 1, axis=2) + np.roll(values, -1, axis=2))
+
+
+OVERALL = Correction(EVERY, 1.0, WHOLE_DAY)
+# From coarse to fine, first what lasts and then what is recent.
+CORRECTIONS = (
+    Correction(KIND, 0.995, WHOLE_DAY),
+    Correction(KIND, 0.995, 1.0),
+    Correction(KIND, 0.995, 0.0),
+    Correction(WEEKDAY, 1.0, WHOLE_DAY),
+    Correction(WEEKDAY, 1.0, 0.5),
+    Correction(EVERY, 0.97, WHOLE_DAY),
+    Correction(KIND, 0.85, WHOLE_DAY),
+    Correction(KIND, 0.93, 0.3),
+)
 
 
 @dataclass(frozen=True)
@@ -43,8 +75,7 @@ class Shares(Part):
 
     Attributes:
         rate, typical: the stream's events in a unit of its busy time, and the share of a sequence yet unseen.
-        rate_kept, rhythm_kept: how much of a day's evidence is left a day later.
-        prior: in events, how firmly an hour of a working day, or of the weekend, keeps to the common rhythm.
+        corrections: the numbers of each `Correction` to a sequence's overall share.
         variance: of a share from day to day.
         dispersion: the variance over the mean of a sequence's count in an hour, given the stream's.
     """
@@ -52,42 +83,40 @@ class Shares(Part):
     name = "shares"
     rate: float
     typical: float
-    rate_kept: float = 1.0
-    rhythm_kept: float = 1.0
-    prior: float = 1e6
+    corrections: Sequence[Sequence[float]] = ()
     variance: float = 0.0
     dispersion: float = 1.0
 
-    def by_kind(self, hours: Hours) -> np.ndarray:
-        """(2, sequences, days, HOURS) the shares, if the day is a working day and if it is not."""
-        both = hours.events, self.rate * hours.watched
-
-        def overall(kept: float) -> np.ndarray:
-            events, expected = (_earlier(part.sum(axis=2, keepdims=True), kept) for part in both)
-            return (events + 0.5) / (expected + 0.5 / self.typical)
-
-        ratios, usual = [], overall(self.rhythm_kept)
-        for kind in (~hours.weekend, hours.weekend):
-            events, expected = (_earlier(part * kind[:, None], self.rhythm_kept) for part in both)
-            came, due = (part.sum(axis=2, keepdims=True) for part in (events, usual * expected))
-            own = (self.prior + came) / (self.prior + due)  # of this kind of day, and then of each of its hours
-            ratios.append(own * (self.prior + events) / (self.prior + own * usual * expected))
-        return np.array(ratios) * overall(self.rate_kept)
+    def _corrected(
+        self, shares: np.ndarray, hours: Hours, by: Correction, priors: Sequence[float]
+    ) -> Iterator[np.ndarray]:
+        came = by.pooled(by.earlier(hours.events, hours.weekday))
+        if by.days == EVERY:  # today's shares say nothing of the other kind of day
+            due = self.rate * by.pooled(by.earlier(shares * hours.watched, hours.weekday))
+        else:
+            due = self.rate * by.pooled(shares * by.earlier(hours.watched, hours.weekday))
+        return (shares * ((prior + came) / (prior + due)) for prior in priors)
 
     def of(self, hours: Hours) -> np.ndarray:
-        shares = self.by_kind(hours)
-        return np.where(hours.weekend[:, None], shares[1], shares[0])
+        """(sequences, days, HOURS)"""
+        came, due = (OVERALL.earlier(OVERALL.pooled(part), hours.weekday) for part in hours[:2])
+        shares = (came + 0.5) / (self.rate * due + 0.5 / self.typical) * np.ones(HOURS)
+        for by in map(Correction._make, self.corrections):
+            [shares] = self._corrected(shares, hours, by, [by.prior])
+        return shares
 
     def fitted(self, hours: Hours, dispersion: float) -> "Shares":
-        def score(shares: Shares) -> float:
-            own = shares.of(hours)
+        def score(own: np.ndarray) -> float:
             return float(np.sum(hours.events * np.log(own) - self.rate * hours.watched * own))
 
-        best = self
-        for name, values in CHOICES.items():
-            tried = [replace(best, **{name: value}) for value in values]
-            best = tried[np.argmax([score(one) - EVIDENCE * dispersion * (one is not tried[0]) for one in tried])]
-        hourly, totals = best.of(hours) * hours.watched, hours.events.sum(axis=0)
+        shares, kept = self.of(hours), []
+        for by in CORRECTIONS:
+            scores = [score(own) for own in self._corrected(shares, hours, by, PRIORS)]
+            if max(scores) > score(shares) + EVIDENCE * dispersion:
+                kept.append(by._replace(prior=PRIORS[np.argmax(scores)]))
+                [shares] = self._corrected(shares, hours, by, [kept[-1].prior])
+        best = replace(self, corrections=kept)
+        hourly, totals = shares * hours.watched, hours.events.sum(axis=0)
         own = hourly / np.maximum(hourly.sum(axis=0), 1e-300)
         weights = 1 / (totals * own + 1)  # busy hours would mostly show the error of their share
         pearson = np.sum(weights * (hours.events - totals * own) ** 2) / np.sum(weights * totals * own * (1 - own))
@@ -102,7 +131,9 @@ class Shares(Part):
 
     def seen(self, hours: Hours) -> np.ndarray:
         """(sequences, days) how many events the share of each day rests on."""
-        return _earlier(hours.events.sum(axis=2), self.rate_kept) + 0.5
+        rates = [by for by in map(Correction._make, self.corrections) if by.days == EVERY]
+        daily = hours.events.sum(axis=2)
+        return np.min([by.earlier(daily, hours.weekday) + by.prior for by in (OVERALL, *rates)], axis=0) + 0.5
 
 
 class PlaceClocks:
@@ -129,7 +160,7 @@ class PlaceClocks:
         rows &= waits["mark"] != NO_EVENT
         cells = self.sequence[rows].astype(np.int64) * len(self.edges) + self._hour(ends[rows])
         events = np.bincount(cells, minlength=count * len(self.edges))
-        self.hours = Hours(events.reshape(count, -1, HOURS), np.diff(bounds).reshape(count, -1, HOURS), days % 7 >= 5)
+        self.hours = Hours(events.reshape(count, -1, HOURS), np.diff(bounds).reshape(count, -1, HOURS), days % 7)
 
     @cached_property
     def _speeds(self) -> np.ndarray:
@@ -139,6 +170,11 @@ class PlaceClocks:
     def _totals(self) -> np.ndarray:
         """(sequences, hours) own busy time until each."""
         return np.pad(np.cumsum(self._speeds[:, :-1] * np.diff(self.at_edges), axis=1), ((0, 0), (1, 0)))
+
+    def week(self) -> np.ndarray:
+        """(sequences, 7, HOURS) the shares as they now stand, from Monday on."""
+        ahead = self.shares.of(self.hours)[:, self.today : self.today + 7]
+        return np.roll(ahead, self.hours.weekday[self.today], axis=1)
 
     def _hour(self, times: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.edges[1:], times, "right")
@@ -183,21 +219,18 @@ class PlaceClocks:
         turns = self.grid.number(starts[:1], parts) + 1 + np.arange(min(horizon / DAY * parts + 1, room)).astype(int)
         cells = np.union1d(starts[starts <= self.grid.start(turns[-1:], parts)], self.grid.start(turns, parts))
         day, hour = np.divmod(self.grid.number(cells + 1e-3, HOURS), HOURS)
-        table = self.shares.by_kind(self.hours)[:, :, self.today]  # (2, sequences, HOURS)
-        weights = (
-            np.array([self.hours.watched[:, self.hours.weekend == kind].sum(axis=(0, 1)) for kind in (0, 1)]) + 1e-9
-        )
-        daily = (table * weights[:, None]).sum(axis=2, keepdims=True) / weights.sum(axis=1)[:, None, None]
-        weekend = (day % 7 >= 5).astype(int)
-        shares = (table if parts > 1 else daily + 0 * table)[weekend, :, hour].T
-        shares[:, -1] = np.average(daily[..., 0], axis=0, weights=weights.sum(axis=1))
+        table, watched = self.week(), self.hours.watched.sum(axis=0)
+        weights = np.array([watched[self.hours.weekday == weekday].sum(axis=0) for weekday in range(7)]) + 1e-9
+        daily = (table * weights).sum(axis=2) / weights.sum(axis=1)  # (sequences, 7)
+        if self.filtered:  # the stream's level holds all that is known of a day's sum, but not of its hours'
+            table, daily = table / daily.sum(axis=0)[:, None], daily / daily.sum(axis=0)
+        shares = table[:, day % 7, hour] if parts > 1 else daily[:, day % 7]
+        shares[:, -1] = usual = np.average(daily, axis=1, weights=weights.sum(axis=1))
         seen = self.shares.seen(self.hours)[:, self.today, None, None]
         variance = max(self.shares.variance, 1e-6)
         noise = rng.gamma(1 / variance, variance, (count, paths, day[-1] + 1 - day[0])) + 1e-9
         noise *= rng.gamma(seen, 1 / seen, (count, paths, 1)) + 1e-9
-        if self.filtered:  # the stream's level holds all that is known of a day's sum, but not of its hours'
-            shares[:, :-1] /= daily[..., 0].sum(axis=1)[weekend[:-1]]
-            shares[:, -1] /= shares[:, -1].sum()
-            noise /= np.average(noise, axis=0, weights=daily[0, :, 0])
+        if self.filtered:
+            noise /= np.average(noise, axis=0, weights=usual)
         common = speeds[:, np.searchsorted(starts[1:], cells, "right")]
         return cells, noise[..., day - day[0]] * shares[:, None] * common
