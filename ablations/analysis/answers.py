@@ -87,4 +87,4 @@ def intensity_answer(runs: pd.DataFrame) -> Finding:
         headline, level = f"On these events, {factors.index[0]} follows the true intensity most closely.", "the truth"
     else:
         headline, level = f"On these events, {factors.index[-1]}'s intensity swings most.", "its median"
-    return Finding(headline, points=[Point(f"The mean factor between the intensity and {level} is {each}.")])
+    return Finding(headline, points=[Point(f"As a geometric mean over time, the factor from {level} is {each}.")])

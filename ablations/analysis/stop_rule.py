@@ -16,6 +16,10 @@ SENTENCES = {
     ENDS: "The patient stop rule ends the failure with {}.",
     UNSETTLED: "The seeds do not settle whether the patient stop rule ends the failure with {}.",
 }
+GAINS = {
+    REMAINS: "With {} the failure is smaller than under the paper's rule.",
+    NO_FAILURE: "Patience also improves {}.",
+}
 CHANGES = {
     "gain": "Patience helps.",
     "loss": "Patience hurts.",
@@ -77,7 +81,8 @@ def on_stop_rule(contrasts: Contrasts) -> list[Finding]:
     headline, *rest = [SENTENCES[failure].format(listed(words)) for failure, words in names.items() if words] or [
         "No setting that was run under both stop rules is shown to fail under either."
     ]
-    if helped := [variant(each.setting) for each in found if each.failure == REMAINS and each.change == "gain"]:
-        rest.append(f"With {listed(helped)} the failure is smaller than under the paper's rule.")
+    for failure, sentence in GAINS.items():
+        if helped := [variant(each.setting) for each in found if (each.failure, each.change) == (failure, "gain")]:
+            rest.append(sentence.format(listed(helped)))
     rest.append(f"To fail is to score more than {MARGIN} worse than the default under the same rule.")
     return [Finding(headline, " ".join(rest), [_point(contrasts, each) for each in found], "stop_rule")]

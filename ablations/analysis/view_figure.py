@@ -73,7 +73,7 @@ def view_figure(view: View, points: pd.DataFrame, published: pd.DataFrame, y_lab
     rows = math.ceil((len(processes) + 1) / 4)
     columns = math.ceil((len(processes) + 1) / rows)
     # An own grid's values read `units=16 layers=1`: the names go into the x label, and the rest on the ticks.
-    ticks = [re.sub(r"\w+=", "", value).replace(" ", ", ") for value in values]
+    ticks = [", ".join(re.findall(r"=(\S+)", value)) or value for value in values]
     x_label = ", ".join(re.findall(r"(\w+)=", values[0])) or view.x_label
     tick_style, below = _tick_style(ticks)
     below += 0.45
