@@ -19,16 +19,15 @@ from ablations.analysis.findings import on_hazards
 from ablations.analysis.results import COLUMNS, run_table, score_grids
 from ablations.analysis.sensitivity import BETTER, WORSE, standings
 from ablations.analysis.statistics import CONTRADICTED, SUPPORTED, UNRESOLVED
-from ablations.analysis.stop_rule import on_stop_rule
 from ablations.analysis.verdicts import decide
 from ablations.grid import AXES, DEFAULT, QUICK_MAX_UNITS, Setting
-from ablations.selection import MAX_EVENTS
 from ablations.store import Study
 from benchmarks.real_files import CASES
 from tf_tpp.confidence import MARGIN
 from tf_tpp.files import write_csv, write_text
 
 SEEDS = 3
+PUBLISHED_AXES = ("models", "train_size", "learning_rate", "activation", "optimizer", "layers", "units", "component")
 TEMPLATE = Path(__file__).with_name("real_axes_template.md")
 FILES = ("earthquakes, one month", "large earthquakes", "police calls", "taxi pick-ups", "GLMCC spikes")
 # C2, C3, C4 and C8 are about single processes. C1 is too, but without their names it is the study's main claim.
@@ -42,7 +41,7 @@ def train(data: Path, logs: Path) -> pd.DataFrame:
     for case in FILES:
         name, reading = CASES[case]
         out = logs / Path(name).stem
-        options = {"events": MAX_EVENTS, "seeds": SEEDS, "data": data / name, "out": out} | reading
+        options = {"axes": ",".join(PUBLISHED_AXES), "seeds": SEEDS, "data": data / name, "out": out} | reading
         cli.main(["--quick", *(f"--{key}={value}" for key, value in options.items())], standalone_mode=False)
         study = Study.open(out)
         runs = run_table(study.load().values()).query(f"seed <= {SEEDS}")
@@ -122,13 +121,10 @@ def page(stored: Path) -> str:
     files, processes = Contrasts(runs), Contrasts(run_table(archive.read_results(archive.PUBLISHED / "results.csv")))
     claims = claim_table(runs, pd.read_csv(archive.PUBLISHED / "verdicts.csv").set_index("claim").verdict)
     means = pd.Series({cell: grid.mean().mean() for cell, grid in files.grids.items()})
-    (hazards,), (stop_rule,) = on_hazards(files, means), on_stop_rule(files)
+    [hazards] = on_hazards(files, means)
     return TEMPLATE.read_text(encoding="utf-8").format(
         answer="\n".join(answer(claims)),
         hazards=f"**{hazards.headline}** {hazards.text.replace('processes', 'files')}",
-        stop_rule="\n".join(
-            [f"**{stop_rule.headline}** {stop_rule.text}\n", *(f"- {p.text}" for p in stop_rule.points)]
-        ),
         claims=tables.to_markdown(claims),
         effects=tables.to_markdown(effect_table(files, processes)),
         runs=f"{len(runs):,}",
