@@ -31,6 +31,9 @@ class Spelling:
     skip: int | None = None
 
     def __post_init__(self) -> None:
+        for name in ("unit", "date_format", "separator", "encoding"):
+            if not isinstance(value := getattr(self, name), str | None):
+                raise InputError(f"--{name.replace('_', '-')} takes text, not {value!r}.")
         if self.date_order not in (None, *ORDERS):
             raise InputError(f"--date-order is one of {', '.join(ORDERS)}, not {show(self.date_order)}.")
         if self.decimal not in (None, ".", ","):
