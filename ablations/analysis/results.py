@@ -6,7 +6,7 @@ from dataclasses import astuple
 import numpy as np
 import pandas as pd
 
-from ablations.grid import DEFAULT, FIELDS, MODELS, PROCESSES, Setting, axis_cells
+from ablations.grid import DEFAULT, EVERY_AXIS, FIELDS, MODELS, PROCESSES, Setting, axis_cells
 from ablations.store import Result, run_of
 
 KEY = ("process", "model", "seed", *FIELDS[1:])
@@ -23,7 +23,7 @@ def run_table(results: Iterable[Result]) -> pd.DataFrame:
     `std_mnll` is relative to the true process or, where there is none, to the default `nn` run of the same seed.
     What a run did not record is missing.
     """
-    place = {cell: i for i, cell in enumerate(axis_cells())}
+    place = {cell: i for i, cell in enumerate(axis_cells(EVERY_AXIS))}
     model_place = {name: i for i, name in enumerate(MODELS)}
     process_place = {name: i for i, name in enumerate(PROCESSES)}
 
