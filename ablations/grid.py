@@ -30,7 +30,7 @@ class Setting:
     stop_rule: str = "paper"
     without: str = "nothing"  # a part of the multiscale model
 
-    def effective(self) -> "Setting":
+    def effective(self) -> Setting:
         """The same cell with the fields that its model ignores at their defaults, so that it runs only once."""
         ignored: tuple[str, ...] = ()
         if self.model == OURS:

@@ -20,7 +20,7 @@ class Dataset:
     events: np.ndarray | tuple[np.ndarray, ...]
     scale: float = 1.0
     true_mnll: float | None = None
-    recorded: "Recorded | None" = None  # in place of the `events`, for a model that reads whole sequences and dates
+    recorded: Recorded | None = None  # in place of the `events`, for a model that reads whole sequences and dates
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Study:
     protocol: int = PROTOCOL
 
     @classmethod
-    def open(cls, folder: Path) -> "Study":
+    def open(cls, folder: Path) -> Study:
         path = folder / "study.json"
         try:
             manifest = json.loads(path.read_text(encoding="utf-8"))
@@ -128,7 +128,7 @@ class Study:
                 run = run_of(result)
                 result = asdict(run.setting) | result
                 ours = path == self.path(run) and self._header(run).items() <= result.items() and "status" in result
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 ours = False
             if ours:
                 results[run] = result

@@ -47,7 +47,7 @@ def users(seed: int) -> tf_tpp.Events:
     )
 
 
-def cases() -> Iterator[tuple[str, "tf_tpp.PointProcess", Draw]]:
+def cases() -> Iterator[tuple[str, tf_tpp.PointProcess, Draw]]:
     """A fitted model has seen another draw than those it is checked on."""
     process, other = tf_tpp.PointProcess, 2**31 - 1
     yield "true: Poisson, 30 events", process.poisson(1 / DAY), stream(1, 30)

@@ -10,9 +10,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import Any, NamedTuple
 
 
 class Cost(NamedTuple):
@@ -43,7 +41,7 @@ def of_process(command: Sequence[Any]) -> tuple[Cost, str]:
         return cost, output.read(2**20)
 
 
-def of_call(function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[Cost, T]:
+def of_call[T](function: Callable[..., T], *arguments: Any, **options: Any) -> tuple[Cost, T]:
     """Also its result. The peak is that of the whole process while the call lasts."""
     Path("/proc/self/clear_refs").write_text("5")
     began = time.perf_counter()
@@ -53,7 +51,7 @@ def of_call(function: Callable[..., T], *arguments: Any, **options: Any) -> tupl
     return Cost(seconds, int(peak) * 1024 / 1e9), result
 
 
-def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
+def in_fresh_process[T](function: Callable[..., T], *arguments: Any) -> T:
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         return fresh.submit(function, *arguments).result()
 

@@ -58,7 +58,7 @@ class Replay:
     views: dict[str, View]
 
     @classmethod
-    def of(cls, name: str) -> "Replay":
+    def of(cls, name: str) -> Replay:
         """Origins are evenly spaced midnights of the second half, never whole weeks apart.
 
         A record of dates has no hours to forecast, and one of a month too few days and weeks.

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Build the wheel, install it alone in a clean environment outside the checkout, and run every command there.
-# With an argument, such as git+file:///path/to/tf-tpp, install that instead.
+# It needs .venv. With an argument, such as git+file:///path/to/tf-tpp, install that instead.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-"${PYTHON:-python3}" -m venv env
+"$root/.venv/bin/python" -m venv env  # for its version of Python
 PATH=$work/env/bin:$PATH
 
 if [[ $# == 0 ]]; then

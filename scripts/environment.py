@@ -1,7 +1,7 @@
 """Make `.venv` if it is missing or stale. Needs only Python; `run_all.sh` and `tests/run.sh` both start here.
 
 Usage: python3 scripts/environment.py [EXTRA ...]. The extra `gpu` is installed only where an NVIDIA driver answers.
-Any Python from 3.6 on can run this file, so that one that is too old is told so.
+Any Python from 3.7 on can run this file; `.venv` gets the one in `.python-version`.
 """
 
 import hashlib
@@ -10,15 +10,14 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 STAMP = VENV / "tf-tpp.json"
 PINS = ROOT / "constraints.txt"
-MINORS = range(11, 15)  # of Python 3: those on which the pins resolve
+WANTED = (ROOT / ".python-version").read_text().strip()
+PROBE = "import sysconfig as s; print(s.get_python_version(), bool(s.get_config_var('Py_GIL_DISABLED')))"
 
 
 def has_nvidia_driver() -> bool:
@@ -31,20 +30,16 @@ def usable_extras(requested: "list[str]") -> "set[str]":
     return {extra for extra in requested if extra != "gpu" or (not hidden and has_nvidia_driver())}
 
 
-def require_python(minor: int, free_threaded: bool = False) -> None:
-    if minor > MINORS[-1]:
-        cause = "the pinned TensorFlow has no build for it"
-    elif minor < MINORS[0]:
-        cause = f"Keras, pandas, NumPy and SciPy need 3.{MINORS[0]} or later"
-    elif free_threaded:
-        cause = "it is free-threaded, and TensorFlow has no such build"
-    else:
-        return
-    names = [f"python3.{other}" for other in reversed(MINORS)]
-    example = next(filter(shutil.which, names), names[0])
+def find_python() -> str:
+    """This Python, if it is the one in `.python-version`, or else that one from the PATH."""
+    for name in filter(shutil.which, (sys.executable, f"python{WANTED}")):
+        asked = subprocess.run([name, "-c", PROBE], cwd=ROOT, capture_output=True)
+        if asked.stdout.decode().split() == [WANTED, "False"]:
+            return name
     sys.exit(
-        f"tf-tpp cannot be installed on this Python 3.{minor}: {cause}. "
-        f"Name one from 3.{MINORS[0]} to 3.{MINORS[-1]}, as in: PYTHON={example} ./run_all.sh"
+        f"tf-tpp needs Python {WANTED}, the latest that TensorFlow has a build for, and not a free-threaded one. "
+        f"This is {sys.version.split()[0]}, and there is no such python{WANTED} on the PATH. Install it, "
+        f"or name it as in: PYTHON=/path/to/python{WANTED} ./run_all.sh"
     )
 
 
@@ -53,10 +48,10 @@ def ensure(extras: "set[str]") -> None:
     inputs = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + PINS.read_bytes()).hexdigest()
     stamp = json.loads(STAMP.read_text()) if STAMP.exists() else {}
     adds_cuda = "gpu" in extras and "gpu" not in stamp.get("extras", ())
-    # A virtual environment holds absolute paths, so one that was moved or has lost its Python is made anew.
-    if stamp.get("root") != str(ROOT) or not python.exists():
-        require_python(sys.version_info.minor, bool(sysconfig.get_config_var("Py_GIL_DISABLED")))
-        venv.create(VENV, clear=True, with_pip=True, symlinks=True)
+    # A virtual environment holds absolute paths, so one that was moved is made anew, as is one without our Python.
+    if stamp.get("root") != str(ROOT) or stamp.get("python") != WANTED or not python.exists():
+        if subprocess.run([find_python(), "-m", "venv", "--clear", str(VENV)], cwd=ROOT).returncode:
+            sys.exit("Making .venv failed; Python's message is above.")
     elif stamp["inputs"] == inputs and extras <= set(stamp["extras"]):
         return
     else:
@@ -69,7 +64,7 @@ def ensure(extras: "set[str]") -> None:
     install = [str(python), "-m", "pip", "install", "--quiet", "--compile", "-c", str(PINS), "-e", project]
     if subprocess.run(install, stdout=sys.stderr).returncode:
         sys.exit("Installing into .venv failed; pip's message is above.")
-    STAMP.write_text(json.dumps({"root": str(ROOT), "inputs": inputs, "extras": sorted(extras)}))
+    STAMP.write_text(json.dumps({"root": str(ROOT), "python": WANTED, "inputs": inputs, "extras": sorted(extras)}))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tomllib
 from importlib.metadata import requires
 from pathlib import Path
@@ -53,15 +54,17 @@ def test_the_gpu_extra_needs_a_driver_and_a_gpu_that_is_not_hidden(tmp_path, mon
     assert environment.usable_extras(["gpu", "dev"]) == {"dev"}
 
 
-@pytest.mark.parametrize(
-    ("minor", "free_threaded", "cause"),
-    [(10, False, "Keras.* need 3.11"), (15, False, "TensorFlow has no build"), (14, True, "free-threaded")],
-)
-def test_another_python_is_told_the_cause_and_one_to_use(tmp_path, monkeypatch, minor, free_threaded, cause):
+@pytest.mark.parametrize("this", ["3.15 False", "3.13 False", "3.14 True"])
+def test_another_python_hands_over_to_ours_or_is_told_the_cause(tmp_path, monkeypatch, this):
+    ours = sys.executable
+    assert environment.find_python() == ours
     monkeypatch.setenv("PATH", str(tmp_path))
-    script(tmp_path / "python3.12", "")
-    with pytest.raises(SystemExit, match=f"Python 3.{minor}: .*{cause}.* PYTHON=python3.12 "):
-        environment.require_python(minor, free_threaded)
+    monkeypatch.setattr(sys, "executable", script(tmp_path / "python3", f"echo {this}"))
+    script(tmp_path / "python3.14", "exit 127")  # as a version manager's stand-in for one that is not installed
+    with pytest.raises(SystemExit, match=r"needs Python 3\.14, the latest that TensorFlow has a build for"):
+        environment.find_python()
+    script(tmp_path / "python3.14", f'exec {ours} "$@"')
+    assert environment.find_python() == "python3.14"
 
 
 def test_everything_that_any_extra_brings_is_pinned():

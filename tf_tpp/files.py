@@ -39,7 +39,7 @@ def write_text(path: Path, text: str) -> None:
         temporary.write_text(text, encoding="utf-8")
 
 
-def write_csv(path: Path, frame: "pd.DataFrame") -> None:
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
     """Write a table at full precision, with an apostrophe before any text that a spreadsheet would run."""
     from tf_tpp.csv_text import csv_lines  # pandas and Arrow are slow to import, and --help does not need them
 

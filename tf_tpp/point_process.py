@@ -1,5 +1,7 @@
 """One interface to every model: fit, score, predict, simulate, save and load."""
 
+from __future__ import annotations  # so that inspect.signature does not need what is imported only for types
+
 import time
 import warnings
 from collections.abc import Sequence
@@ -244,13 +246,13 @@ class PointProcess:
             self._rng(seed),
         )
 
-    def check(self, events: Any) -> "Check":
+    def check(self, events: Any) -> Check:
         """Test whether the events could have come from this model, and find where it fails. Prints as a verdict."""
         from tf_tpp.diagnostics.check import check  # scipy.stats is slow to import, and fitting does not need it
 
         return check(self, self._distribution, self._vocabulary, as_events(events))
 
-    def explain(self, events: Any) -> "Explanation":
+    def explain(self, events: Any) -> Explanation:
         """What the model has learned, shown on these events. It prints as sentences, and `save` writes a page."""
         from tf_tpp.diagnostics.explain import Explanation  # matplotlib is slow to import
 

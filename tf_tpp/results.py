@@ -157,7 +157,7 @@ class Score:
             np.mean(np.array(self.source.mark_names, object)[self.source.marks[self.index]] == self.likeliest_mark)
         )
 
-    def sample(self, most: int) -> "Score":
+    def sample(self, most: int) -> Score:
         """At most so many of the scored events, in runs spread over all, with their share of the censored waits."""
         if not (isinstance(most, int | np.integer) and most > 0):
             raise InputError(f"A sample needs a whole number of events, 1 or more; not {most!r}.")

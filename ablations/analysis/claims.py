@@ -43,7 +43,7 @@ class Claim:
         """The axis that holds the claim's settings."""
         return next((name for test in self.tests for cell in test.a + test.b for name in cell.changes), "models")
 
-    def on(self, names: Sequence[str]) -> "Claim":
+    def on(self, names: Sequence[str]) -> Claim:
         """The same tests on other events: pooled over all `names`, or on each where a test has one process."""
 
         def places(test: Comparison) -> list[tuple[str, ...]]:

@@ -71,7 +71,7 @@ class Report:
             real_axes=quote(os.path.relpath(REAL_AXES.resolve(), self.study.folder.resolve())) if linked else "",
             data=describe_data(self.study.data, processes_of(runs)),
             planned=len(plan()),
-            missing=len(set(plan()) - set(map(Run, runs.setting, runs.process, runs.seed))),
+            missing=len(set(plan()) - set(map(Run, runs.setting, runs.process, runs.seed, strict=True))),
         )
 
 

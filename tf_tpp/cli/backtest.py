@@ -75,6 +75,6 @@ def backtest(
     click.echo("\n" + "\n".join(textwrap.fill(sentence, 110) for sentence in result.sentences))
 
 
-def _facts(result: "Backtest") -> dict[str, Any]:
+def _facts(result: Backtest) -> dict[str, Any]:
     facts = {name: getattr(result, name) for name in FACTS} | {"forecasts": result.table}
     return facts | ({} if result.periods is None else {"by_period": result.by_period})

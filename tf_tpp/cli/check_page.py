@@ -31,7 +31,7 @@ class CheckPage:
     """`given` are the command's reading options, to which the model adds its own unless told to `forget` them."""
 
     result: Check
-    model: "PointProcess"
+    model: PointProcess
     model_file: Path
     files: tuple[Path, ...]
     given: dict[str, Any]

@@ -24,7 +24,7 @@ def spell_time(time: Any) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S %Z").strip() if time == time else "never"  # NaT differs from itself
 
 
-def print_table(table: "pd.DataFrame", formats: dict[str, Any]) -> None:
+def print_table(table: pd.DataFrame, formats: dict[str, Any]) -> None:
     """The first rows of the columns in `formats`, each spelt by its function or format string."""
     shown = table[[name for name in formats if name in table]].head(MAX_ROWS).astype(object)
     for name in shown:

@@ -16,13 +16,13 @@ if TYPE_CHECKING:
     from tf_tpp.point_process import PointProcess
 
 
-def read(files: tuple[Path, ...], seed: int, reading: dict[str, Any]) -> "Events":
+def read(files: tuple[Path, ...], seed: int, reading: dict[str, Any]) -> Events:
     events = tf_tpp.read_events(files, seed=seed, **reading)
     print_notices(events.notices)
     return events
 
 
-def load(model_file: Path) -> "PointProcess":
+def load(model_file: Path) -> PointProcess:
     start_tensorflow()
     return tf_tpp.load(model_file)
 
@@ -34,7 +34,7 @@ def load_and_read(
     seed: int,
     reading: dict[str, Any],
     after: str | None = None,
-) -> tuple["PointProcess", "Events"]:
+) -> tuple[PointProcess, Events]:
     """The model, and the file read as the model's own was, except where the options say otherwise."""
     model = load(model_file)
     remembered = {} if forget else {name: value for name, value in model.reading.items() if name not in reading}

@@ -21,7 +21,7 @@ def print_notices(notices: Iterable[str]) -> None:
         click.echo(f"Note: {notice}", err=True)
 
 
-def _plain_column(column: "pd.Series") -> list[Any]:
+def _plain_column(column: pd.Series) -> list[Any]:
     """A long column has few distinct values, or else plain ones, so it is not converted cell by cell."""
     if column.dtype.kind == "M":
         codes, dates = column.factorize(use_na_sentinel=False)

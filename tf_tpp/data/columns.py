@@ -13,15 +13,15 @@ class Columns(dict[str, np.ndarray]):
     def size(self) -> int:
         return len(next(iter(self.values())))
 
-    def take(self, rows: Any) -> "Columns":
+    def take(self, rows: Any) -> Columns:
         return Columns({name: column[rows] for name, column in self.items()})
 
-    def plus(self, more: Mapping[str, np.ndarray] | None = None, **named: np.ndarray) -> "Columns":
+    def plus(self, more: Mapping[str, np.ndarray] | None = None, **named: np.ndarray) -> Columns:
         return Columns({**self, **(more or {}), **named})
 
-    def without(self, *names: str) -> "Columns":
+    def without(self, *names: str) -> Columns:
         return Columns({name: column for name, column in self.items() if name not in names})
 
     @staticmethod
-    def join(parts: Sequence["Columns"], axis: int = 0) -> "Columns":
+    def join(parts: Sequence[Columns], axis: int = 0) -> Columns:
         return Columns({name: np.concatenate([part[name] for part in parts], axis) for name in parts[0]})

@@ -43,7 +43,7 @@ class Covariate:
     regular: bool = False
 
     @classmethod
-    def unknown(cls) -> "Covariate":
+    def unknown(cls) -> Covariate:
         return cls(np.array([-2]), np.zeros(1), np.full(1, np.nan))
 
     @cached_property

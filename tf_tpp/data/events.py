@@ -131,7 +131,7 @@ class Events:
         mark_names: tuple[str, ...],
         start: float,
         value_names: tuple[str, ...] = (),
-    ) -> "Events":
+    ) -> Events:
         """Events whose `fields` are already sorted, coded, and `recorded` in the working time of `scale`."""
         events, names = cls.__new__(cls), tuple(map(str, range(sequences)))
         events._hold(fields, scale, names, mark_names, np.full(sequences, start), np.full(sequences, np.nan), [], 0, 0)
@@ -312,12 +312,12 @@ class Events:
             frame[name] = self.fields["value"][:, place]
         return frame
 
-    def select(self, sequences: Any) -> "Events":
+    def select(self, sequences: Any) -> Events:
         """The sequences at these indices, in this order."""
         chosen = np.arange(len(self.sequence_names))[sequences].reshape(-1)
         return self._heads(chosen, np.diff(self.offsets)[chosen])
 
-    def before(self, time: Any) -> "Events":
+    def before(self, time: Any) -> Events:
         """The events up to and including a working time (one, or one per sequence), with windows that end there.
 
         Every sequence stays, even if nothing is left of it. A window that starts later shrinks to no length.
@@ -329,7 +329,7 @@ class Events:
         part.starts = np.minimum(self.starts, part.ends)
         return part
 
-    def after(self, time: float) -> "Events":
+    def after(self, time: float) -> Events:
         """The sequences that go on after a working time, with the events up to it as history only."""
         part, later = copy.copy(self), self.times > time
         part.fields, part.scored_from = self.fields.plus(scored=self.scored & later), max(time, self.scored_from)
@@ -337,7 +337,7 @@ class Events:
             (np.bincount(self.owners[later], minlength=len(self.ends)) > 0) | (self.watched_until > time)
         )
 
-    def split(self, fraction: float = 0.8, by: str = "time") -> tuple["Events", "Events"]:
+    def split(self, fraction: float = 0.8, by: str = "time") -> tuple[Events, Events]:
         """A training part with the first `fraction` of the events (or sequences), and a test part with the rest.
 
         By time, all sequences are cut at one moment, and the test part carries the earlier events as history.
@@ -358,7 +358,7 @@ class Events:
         train.ends[np.isnan(self.ends)] = np.nan
         return train.select((np.diff(train.offsets) > 0) | (train.starts < train.ends)), self.after(cut)
 
-    def _heads(self, sequences: np.ndarray, lengths: np.ndarray) -> "Events":
+    def _heads(self, sequences: np.ndarray, lengths: np.ndarray) -> Events:
         """The first `lengths` events of each of the `sequences`."""
         part = copy.copy(self)
         part.offsets = _offsets(lengths)

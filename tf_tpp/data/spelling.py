@@ -43,7 +43,7 @@ class Spelling:
         try:
             if self.date_format is not None:
                 pd.to_datetime(["0"], format=re.findall(".*%.*", self.date_format)[0], errors="coerce")
-        except (ValueError, IndexError, re.error):
+        except ValueError, IndexError, re.error:
             raise InputError("--date-format takes a strptime format, such as '%d.%m.%Y %H:%M'.") from None
 
     @cached_property

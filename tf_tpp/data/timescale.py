@@ -25,7 +25,7 @@ class Timescale:
     unit: str = "file units"
 
     @classmethod
-    def of(cls, values: pd.Series, unix_unit: str | None = None) -> "Timescale":
+    def of(cls, values: pd.Series, unix_unit: str | None = None) -> Timescale:
         """The scale for a column of dates, durations or numbers."""
         if values.dtype.kind != "M":
             return cls(unit="seconds") if values.dtype.kind == "m" else cls()
@@ -73,7 +73,7 @@ class Timescale:
         try:
             is_duration = isinstance(value, timedelta | np.timedelta64)
             number = pd.Timedelta(value) / pd.Timedelta(1, "s") if is_duration else float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             number = np.nan
         if np.isfinite(number):
             return number
@@ -148,7 +148,7 @@ def unix_dates(numbers: pd.Series, unit: str) -> pd.Series:
 def find_zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise InputError(f"{name!r} is not a time zone. Give a name such as UTC or America/New_York.") from None
 
 

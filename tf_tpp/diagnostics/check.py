@@ -1,6 +1,8 @@
 """Goodness of fit. Under a true model, the values Φ(wait) are independent unit exponentials, and at no time do more
 or fewer events come, of any mark, than it expects."""
 
+from __future__ import annotations  # so that inspect.signature does not need what is imported only for types
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
@@ -149,7 +151,7 @@ class Check:
         return said + [f"Gaps that the model takes for outages were left out: {self.holes:,}."] * bool(self.holes)
 
     @cached_property
-    def by_sequence(self) -> "pd.DataFrame":
+    def by_sequence(self) -> pd.DataFrame:
         """The sequences, most unusual first; see `Score.by_sequence`."""
         return self.score.by_sequence()
 
@@ -182,7 +184,7 @@ class Check:
             )
         return said + self.score.notes
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """The rescaled waits and the intensity; then the counts of events, and of marks, beside those expected."""
         from tf_tpp.plots.check import check_figure  # matplotlib is slow to import
 
@@ -205,7 +207,7 @@ def _on_scan(scan: Scan, misfits: list[Misfit], what: str, where: str) -> list[s
     return [f"Its {what} is wrong ({p}): {places[0]}", *(f"Apart from those, {place}" for place in places[1:])]
 
 
-def check(model: Fitted, distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> Check:
+def check(model: Fitted, distribution: Distribution, vocabulary: Vocabulary, events: Events) -> Check:
     score = model.score(events)
     if (n := score.events) < MIN_EVENTS:
         raise InputError(f"A check needs {MIN_EVENTS} or more events with a known wait before them; there are {n}.")

@@ -25,7 +25,7 @@ NAMED_MARKS, MAX_MARKED = 8, 50_000  # each named mark costs a pass over the eve
 class Expectations:
     """A model beside some events. Waits that it takes for outages are left out, and counted in `holes`."""
 
-    def __init__(self, distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> None:
+    def __init__(self, distribution: Distribution, vocabulary: Vocabulary, events: Events) -> None:
         self.distribution, self.model, self.events = distribution, distribution.model, events
         self.vocabulary, waits = vocabulary, InterEventTimes.of(events, vocabulary)
         self.waits, self.clocks = self.model.timed(waits)

@@ -1,5 +1,7 @@
 """What a model has learned, as tables, pictures and plain sentences."""
 
+from __future__ import annotations  # so that inspect.signature does not need what is imported only for types
+
 import calendar
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -57,7 +59,7 @@ class Explanation:
             with it to the rate without. Lags are those at the record's mean rate.
     """
 
-    def __init__(self, distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> None:
+    def __init__(self, distribution: Distribution, vocabulary: Vocabulary, events: Events) -> None:
         model, waits = distribution.model, InterEventTimes.of(events, vocabulary)
         if waits.observed.sum() < 2:
             raise InputError("There are too few events to explain a model by. Give the file that it was fitted on.")
@@ -137,7 +139,7 @@ def _rhythm(rhythm: Rhythm, filtered: Filtered | None) -> pd.DataFrame | None:
     return pd.DataFrame(speeds / speeds.mean(), hours, list(calendar.day_name))
 
 
-def _level(model: "Model", waits: InterEventTimes, filtered: Filtered | None, events: Events) -> pd.DataFrame:
+def _level(model: Model, waits: InterEventTimes, filtered: Filtered | None, events: Events) -> pd.DataFrame:
     clock = replace(model.clock, shares=None)
     record = clock.record(waits.pooled() if model.clock.shares else waits)
     edges = np.linspace(record.begins.min(), record.ends.max(), min(STRETCHES, len(events) // 10 + 1) + 1)

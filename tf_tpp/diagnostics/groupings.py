@@ -30,7 +30,7 @@ class Slots:
     grain: float
 
     @classmethod
-    def of(cls, events: Events, scale: Timescale, first: float, last: float) -> "Slots":
+    def of(cls, events: Events, scale: Timescale, first: float, last: float) -> Slots:
         span, stretches = last - first, np.linspace(first, last, STRETCHES + 1)
         usable = [g for g, least in ((HOUR, 2), (DAY, 7)) if events.tick <= g and least * DAY <= span <= MAX_PIECES * g]
         if not (events.dated and usable):

@@ -23,7 +23,7 @@ EDGES = np.array([0, 0.03, 0.13, 0.4, 1])  # of the parts of a wait in which the
 FEWEST = 5  # events of a mark; the effect of one or two is mostly that of their surroundings
 
 
-def influence(distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> pd.DataFrame:
+def influence(distribution: Distribution, vocabulary: Vocabulary, events: Events) -> pd.DataFrame:
     """See `PointProcess.influence`."""
     model, waits = distribution.model, InterEventTimes.of(events, vocabulary)
     if not model.mark_count:
@@ -44,7 +44,7 @@ def influence(distribution: "Distribution", vocabulary: Vocabulary, events: Even
     return frame
 
 
-def _by_removal(distribution: "Distribution", waits: InterEventTimes, marks: np.ndarray) -> np.ndarray:
+def _by_removal(distribution: Distribution, waits: InterEventTimes, marks: np.ndarray) -> np.ndarray:
     """The counts that the model expects after an event, less those that it would expect without it."""
     effects, each = np.full((len(marks), len(SPANS), len(marks)), np.nan), np.clip(SAMPLE // len(marks), LEAST, MOST)
     usable = waits.observed & ~waits["hole"] & ~np.roll(waits["hole"], -1)
@@ -58,7 +58,7 @@ def _by_removal(distribution: "Distribution", waits: InterEventTimes, marks: np.
 
 
 def _expected(
-    distribution: "Distribution", waits: InterEventTimes, rows: np.ndarray, marks: np.ndarray, removed: bool
+    distribution: Distribution, waits: InterEventTimes, rows: np.ndarray, marks: np.ndarray, removed: bool
 ) -> np.ndarray:
     """(spans, marks) each mark's intensity, integrated over the waits after the rows' events."""
     histories, lengths, nexts, stops, earlier = aftermath(distribution.model, waits, rows, removed, SPANS[-1])

@@ -18,7 +18,7 @@ SAMPLE, BEFORE, AFTER = 200, 512, 256  # events, and how many waits are kept aro
 LAGS = 40
 
 
-def response(distribution: "Distribution", waits: InterEventTimes) -> pd.DataFrame:
+def response(distribution: Distribution, waits: InterEventTimes) -> pd.DataFrame:
     """By `lag` of busy time: the `extra` events expected until then, and the `ratio` of the rates since the lag before.
 
     The other events and the clock stay as they were, so this is the direct effect: a Hawkes process gives its kernel.
@@ -50,7 +50,7 @@ class Aftermath(NamedTuple):
     earlier: np.ndarray  # (events,) how long that first wait has lasted by the event's time
 
 
-def aftermath(model: "Model", waits: InterEventTimes, rows: np.ndarray, removed: bool, after: int) -> Aftermath:
+def aftermath(model: Model, waits: InterEventTimes, rows: np.ndarray, removed: bool, after: int) -> Aftermath:
     """Of the events that end the waits at these `rows`, up to so many waits `after` each; with the event or without."""
     gaps, sequence = np.nan_to_num(waits["gap"]), waits["sequence"][rows]
     firsts = np.maximum(rows - BEFORE, waits.offsets[sequence])
@@ -71,7 +71,7 @@ def aftermath(model: "Model", waits: InterEventTimes, rows: np.ndarray, removed:
 
 
 def _expected(
-    distribution: "Distribution", waits: InterEventTimes, rows: np.ndarray, lags: np.ndarray, removed: bool
+    distribution: Distribution, waits: InterEventTimes, rows: np.ndarray, lags: np.ndarray, removed: bool
 ) -> np.ndarray:
     """(rows, lags − 1) the intensity's integral between the lags after each row's event, as far as its record goes."""
     histories, lengths, nexts, stops, earlier = aftermath(distribution.model, waits, rows, removed, AFTER)

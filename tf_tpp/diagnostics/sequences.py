@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 KINDS = "working day", "weekend"
 
 
-def sequence_table(distribution: "Distribution", vocabulary: Vocabulary, events: Events) -> pd.DataFrame:
+def sequence_table(distribution: Distribution, vocabulary: Vocabulary, events: Events) -> pd.DataFrame:
     """A row for each sequence as it stands at the record's end, busiest first."""
     from tf_tpp.inference.origin import ForecastOrigin  # it loads TensorFlow
 

@@ -34,7 +34,7 @@ class _Outcomes:
     season: float
 
     @classmethod
-    def of(cls, events: Events, record: Record, season: float) -> "_Outcomes":
+    def of(cls, events: Events, record: Record, season: float) -> _Outcomes:
         """An event that ends the record is left out, since it was certain to be there."""
         return cls(record, (events.owners + 1j * events.times)[events.times < record.last[events.owners]], season)
 

@@ -1,5 +1,7 @@
 """Replayed forecasts beside what came, and the verdict on them."""
 
+from __future__ import annotations  # so that inspect.signature does not need what is imported only for types
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -38,7 +40,7 @@ class Backtest:
     overlap: float = 1.0
     season: str = "horizons"
     shared_clock: bool = True
-    total: "Backtest | None" = None
+    total: Backtest | None = None
 
     @property
     def coverage(self) -> float:
@@ -145,7 +147,7 @@ class Backtest:
             return self.table
         return pd.concat([self.table, self.periods], ignore_index=True)[self.periods.columns]
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """Each forecast's interval and the actual count, for the sum or else the busiest sequence.
 
         With periods, and no `ax` to draw on, the figure also has the coverage and the losses by period ahead.

@@ -29,7 +29,7 @@ class Record:
     last: np.ndarray
 
     @classmethod
-    def of(cls, events: Events) -> "Record":
+    def of(cls, events: Events) -> Record:
         filled = np.diff(events.offsets) > 0
         firsts, lasts = np.full((2, len(filled)), np.nan)
         firsts[filled] = events.recorded[events.offsets[:-1][filled]]

@@ -123,7 +123,7 @@ class Distribution:
         return _restored, (taken_apart(self.model), self._always_ending)
 
     @cached_property
-    def always_ending(self) -> "Distribution":
+    def always_ending(self) -> Distribution:
         """The same, but it draws only waits that end. It is for waits that have not yet begun."""
         return self if self.model.proper and not self.model.ending else Distribution(self.model, always_ending=True)
 

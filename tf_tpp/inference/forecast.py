@@ -1,5 +1,7 @@
 """Count forecasts: what many simulated futures have in common."""
 
+from __future__ import annotations  # so that inspect.signature does not need what is imported only for types
+
 import math
 from collections.abc import Sequence
 from functools import cached_property, partial
@@ -110,7 +112,7 @@ class Forecast:
         parts = [self.counts(*by) for by in self.breakdowns]
         return pd.concat(parts, ignore_index=True)[parts[-1].columns]
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
+    def plot(self, ax: Axes | None = None) -> Axes:
         """A fan chart of all sequences together, after the recent past: counts per period, or the running total."""
         from tf_tpp.plots.forecast import fan_chart  # matplotlib is slow to import
 

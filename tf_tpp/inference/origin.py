@@ -38,7 +38,7 @@ class ForecastOrigin:
     horizon: float = 0.0  # how far ahead the notes look
 
     @classmethod
-    def of(cls, model: Model, vocabulary: Vocabulary, events: Events, now: Any) -> "ForecastOrigin":
+    def of(cls, model: Model, vocabulary: Vocabulary, events: Events, now: Any) -> ForecastOrigin:
         first, stop = events.offsets[:-1], events.offsets[1:]
         if not len(first):
             raise InputError("There are no sequences to continue.")

@@ -21,7 +21,7 @@ class Selection:
     summed: str | None = None
 
     @classmethod
-    def of(cls, only: Any, summed: Any, names: tuple[str, ...]) -> "Selection":
+    def of(cls, only: Any, summed: Any, names: tuple[str, ...]) -> Selection:
         tests = []
         for test in only if isinstance(only, list | tuple) else [only] * (only is not None):
             match = COMPARISON.fullmatch(str(test))

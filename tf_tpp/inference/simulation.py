@@ -49,7 +49,7 @@ class Futures:
         paths: int,
         rng: np.random.Generator,
         doubting: bool = True,
-    ) -> "Futures":
+    ) -> Futures:
         require_count("The number of paths", paths, 1, MAX_PATHS // max(len(events.sequence_names), 1))
         origin, clock = ForecastOrigin.of(distribution.model, vocabulary, events, now), distribution.model.clock
         covariates = replace(origin.waits.covariates, pooled=bool(clock.shares))
@@ -159,7 +159,7 @@ def new_events(
 
 
 def _events(
-    sampler: Sampler, until: np.ndarray, lengths: np.ndarray, last_mark: int, watch: "_Watch"
+    sampler: Sampler, until: np.ndarray, lengths: np.ndarray, last_mark: int, watch: _Watch
 ) -> Iterator[Columns]:
     """Round by round, the new events."""
     alive, made = np.arange(len(until)), np.zeros(len(until), np.int64)

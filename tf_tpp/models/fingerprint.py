@@ -29,7 +29,7 @@ class Fingerprint:
     by_sequence: bool
 
     @classmethod
-    def of(cls, events: Events) -> "Fingerprint":
+    def of(cls, events: Events) -> Fingerprint:
         stamps = _stamps(events)
         by_sequence = len(events.sequence_names) > 1 and len(pd.unique(stamps)) < len(stamps) / 2
         hashes = _hashes(events, stamps, by_sequence)

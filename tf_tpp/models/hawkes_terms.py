@@ -43,7 +43,7 @@ class Stretch:
         """The best point near this one, once a new term has taken a `share` of its events."""
         raise NotImplementedError
 
-    def best(self, pilot: "Stretch") -> Any:
+    def best(self, pilot: Stretch) -> Any:
         """Adds terms while the Bayesian information criterion improves. A shorter `pilot` says where to begin."""
         flat, price = pilot.without_terms(), np.log(self.events)
         best = self.with_term(flat, pilot.next_term(flat)[0], 0.5)

@@ -34,7 +34,7 @@ class InterEventTimes:
     @classmethod
     def of(
         cls, events: Events, vocabulary: Vocabulary, begin: np.ndarray | None = None, stop: np.ndarray | None = None
-    ) -> "InterEventTimes":
+    ) -> InterEventTimes:
         """The waits of all the events, or of `events.times[begin[s]:stop[s]]` for each sequence s."""
         vocabulary.require_form(events)
         if events.placeholders:
@@ -70,17 +70,17 @@ class InterEventTimes:
         """Whether the wait is counted and ended in an event. The other counted waits are censored."""
         return self["counted"] & (self["mark"] != NO_EVENT)
 
-    def plus(self, **columns: np.ndarray) -> "InterEventTimes":
+    def plus(self, **columns: np.ndarray) -> InterEventTimes:
         return replace(self, columns=self.columns.plus(columns))
 
-    def until(self, now: np.ndarray) -> "InterEventTimes":
+    def until(self, now: np.ndarray) -> InterEventTimes:
         """With each sequence's open wait lasting until its `now`. Spreading may have moved its last event past that."""
         opened, length, lasts = self["opened"].copy(), self["length"].copy(), self.offsets[1:] - 1
         opened[lasts] = np.fmin(opened[lasts], now)
         length[lasts] = now - opened[lasts]
         return self.plus(opened=opened, length=length)
 
-    def pooled(self) -> "InterEventTimes":
+    def pooled(self) -> InterEventTimes:
         """All the sequences as one stream without marks, from the earliest start to the latest end."""
         times = np.sort(np.delete(self["opened"], self.offsets[:-1]))
         times = strictly_increasing(times, np.zeros(len(times), bool))
@@ -92,11 +92,11 @@ class InterEventTimes:
         columns["mark"], covariates = np.append(zeros[1:], NO_EVENT), replace(self.covariates, pooled=True)
         return replace(self, columns=columns, offsets=np.array([0, len(opened)]), covariates=covariates)
 
-    def only(self, chosen: np.ndarray) -> "InterEventTimes":
+    def only(self, chosen: np.ndarray) -> InterEventTimes:
         """The same histories, with fewer waits counted."""
         return self.plus(counted=self["counted"] & chosen)
 
-    def leading_to(self, rows: np.ndarray, memory: int | None) -> tuple["InterEventTimes", np.ndarray]:
+    def leading_to(self, rows: np.ndarray, memory: int | None) -> tuple[InterEventTimes, np.ndarray]:
         """Only the waits at these ascending `rows` and the `memory` before each; and the rows' places among them.
 
         Each stretch that is left becomes a sequence of its own, with one more wait to stand for its open one.

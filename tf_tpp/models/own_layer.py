@@ -86,7 +86,7 @@ class OwnLayer:
         return json.loads(json.dumps(self.spec))
 
     @classmethod
-    def from_stored(cls, spec: dict[str, Any], classes: Sequence[type]) -> "OwnLayer":
+    def from_stored(cls, spec: dict[str, Any], classes: Sequence[type]) -> OwnLayer:
         """Refuses a spec that names anything but the `classes` and plain parts of Keras."""
         passed = {kind.__name__ for kind in classes}
         needed = dict.fromkeys([spec["class_name"], *(n["class_name"] for n in _named(spec) if not _is_plain(n))])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,10 +20,7 @@ class Part:
         return {"name": self.name} | {own.name: np.asarray(getattr(self, own.name)).tolist() for own in fields(self)}
 
 
-P = TypeVar("P", bound=Part)
-
-
-def build(specs: Iterable[Spec], kinds: Iterable[type[P]]) -> list[P]:
+def build[P: Part](specs: Iterable[Spec], kinds: Iterable[type[P]]) -> list[P]:
     """The parts that the specs describe. Only the given kinds are ever made."""
     specs = list(specs)
     require_sizes([len(specs), *(spec.get("depth", 0) for spec in specs)])

@@ -34,7 +34,7 @@ class ModelFile(keras.Model):
         return {"format": FORMAT, "record": json.dumps(self.record.data, default=OwnLayer.stored)}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], layers: Sequence[type] = ()) -> "ModelFile":
+    def from_config(cls, config: dict[str, Any], layers: Sequence[type] = ()) -> ModelFile:
         record = migrate(json.loads(config["record"]), config["format"])
         for part in (record["options"], record["settings"]):
             own = (name for name in ("encoder", "hazard") if isinstance(part.get(name), dict))

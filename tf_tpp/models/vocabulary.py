@@ -29,7 +29,7 @@ class Vocabulary:
         return self.last_date is not None
 
     @classmethod
-    def of(cls, events: Events) -> "Vocabulary":
+    def of(cls, events: Events) -> Vocabulary:
         last_date = events.from_time(events.recorded.max()).isoformat() if events.dated else None
         form = cls(unit=events.unit, last_date=last_date, timezone=events.timezone, value_names=events.value_names)
         if events.marks is None:

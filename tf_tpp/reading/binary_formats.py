@@ -25,7 +25,7 @@ def damage(kind: str, advice: str = "Get the whole file, or save it as CSV.") ->
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(f"the {kind} data are damaged or cut short ({show(error)}). {advice}") from error

@@ -33,7 +33,7 @@ def open_table(path: Path, spelling: Spelling) -> Table:
         open_text = partial(open, path, encoding="utf-8-sig" if codec == "utf-8" else codec, errors="replace")
         with open_text() as text:
             head = text.read(1 << 16)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise InputError(f"{show(spelling.encoding)} is not its encoding. Try --encoding cp1252 or utf-16.") from None
     if sum(found != spelling.separator for found in re.findall(r"[\x00-\x08\x0e-\x1a]", head)) > len(head) / 20:
         advice = "Save it as CSV or, if it is text in UTF-16, give --encoding utf-16"

@@ -105,7 +105,9 @@ def record_table(format: str, items: Items, **defaults: str) -> Table:
         raise EmptyError
 
     def rows(skipped: Skipped) -> Iterator[Row]:
-        return ((row[0], list(map(_flatten(*row).get, names, [""] * len(names)))) for row in items(skipped))
+        return (
+            (row[0], list(map(_flatten(*row).get, names, [""] * len(names), strict=True))) for row in items(skipped)
+        )
 
     return table_of(format, names, rows, **defaults)
 
@@ -137,5 +139,5 @@ def _easytpp(items: Items, keys: list[str], skipped: Skipped) -> Iterator[Row]:
         try:
             lists = [item[key] if isinstance(item, dict) else [event[key] for event in item] for key in keys]
             yield from ((number, [name, *map(_text, event)]) for event in zip(*lists, strict=True))
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             raise RowError(number, "time_since_start and type_event must be lists of one length.") from None

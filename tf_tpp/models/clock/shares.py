@@ -105,7 +105,7 @@ class Shares(Part):
             [shares] = self._corrected(shares, hours, by, [by.prior])
         return shares
 
-    def fitted(self, hours: Hours, dispersion: float) -> "Shares":
+    def fitted(self, hours: Hours, dispersion: float) -> Shares:
         def score(own: np.ndarray) -> float:
             return float(np.sum(hours.events * np.log(own) - self.rate * hours.watched * own))
 

@@ -33,7 +33,7 @@ class Unexplained:
     logs: np.ndarray
 
     @classmethod
-    def of(cls, firsts: np.ndarray, blocks: np.ndarray) -> "Unexplained":
+    def of(cls, firsts: np.ndarray, blocks: np.ndarray) -> Unexplained:
         ones = np.ones(len(firsts))
         return cls(
             ones, firsts, blocks | firsts, ones, np.log([0.15, 0.15, 0.4, 3, 1, len(ones) / firsts.sum(), 1.1, 0.01])
@@ -75,7 +75,7 @@ class Unexplained:
         chunks = np.array_split(columns, -(-columns.size // 1_000_000))
         return np.concatenate([(own - self.smoothed(own)) * self.weights @ columns.T for own in chunks if len(own)])
 
-    def fitted(self, residuals: np.ndarray) -> "Unexplained":
+    def fitted(self, residuals: np.ndarray) -> Unexplained:
         """With the most likely `logs`."""
         latest = slice(-FITTED_BINS, None)
         means, firsts, blocks, scales = (part[latest] for part in (self.means, self.firsts, self.blocks, self.scales))
@@ -92,7 +92,7 @@ class Unexplained:
             self, logs=optimize.minimize(loss, self.logs, method="L-BFGS-B", bounds=bounds, options=options).x
         )
 
-    def wary(self, residuals: np.ndarray, effects: np.ndarray) -> "Unexplained":
+    def wary(self, residuals: np.ndarray, effects: np.ndarray) -> Unexplained:
         """With larger scales in the blocks that stand out, as Student's t gives, and in those with large `effects`."""
         passing = self.parts(residuals[None])[0, :, :2].sum(axis=1)
         block, weights = np.cumsum(self.blocks) - 1, self.weights + 1e-12

@@ -44,7 +44,7 @@ class Plan:
     search: bool  # whether the weight decay matters enough to be chosen by validation
 
     @classmethod
-    def of(cls, waits: int, marked: bool, steps: int | None) -> "Plan":
+    def of(cls, waits: int, marked: bool, steps: int | None) -> Plan:
         batch = 256 if waits < 30_000 else 512 if waits < 300_000 else 1024
         members = 3 if marked and 10_000 <= waits <= 200_000 else 1
         effort = 3000 if members == 1 else 2000  # averaging removes the noise that a longer run would
@@ -72,7 +72,7 @@ class Design:
     waits: int
 
     @classmethod
-    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, clocks: Clocks, most: int) -> "Design":
+    def of(cls, waits: InterEventTimes, fit: Fit, clock: Clock, clocks: Clocks, most: int) -> Design:
         busy, counted, level = clock.measured(waits, clocks), waits["counted"], clock.level
         # Trials rank the marks as the final run does, so that one graph serves them all.
         shared = basics(busy, fit.mark_count) | {"mark_counts": basics(fit.waits, fit.mark_count)["mark_counts"]}
@@ -120,7 +120,7 @@ class Design:
             rows = Columns.join([rows, more.plus(tau=np.full(len(lasts), 1e5, "float32"), mark=waits["mark"][lasts])])
         return cls(model, rows, np.stack([low - margin, high + margin, features.mean(axis=0), factor]), counted.sum())
 
-    def wary(self) -> "Design":
+    def wary(self) -> Design:
         """The same, with features muted unless they vary by many standard errors of the mean log gap.
 
         A sample's long averages always return to its own mean. A network that reads them at full volume takes that for
@@ -135,7 +135,7 @@ class Design:
                 scaling[3, own] /= 1 + noise * scaling[3, own] ** 2
         return replace(self, scaling=scaling)
 
-    def muted(self, name: str | None) -> "Design":
+    def muted(self, name: str | None) -> Design:
         """The same, but the networks do not hear the block of this name."""
         scaling, history = self.scaling.copy(), self.model.history
         for block, own in zip(history.blocks, history.places, strict=True):
