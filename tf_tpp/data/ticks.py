@@ -46,7 +46,7 @@ def is_schedule(wall: np.ndarray, owners: np.ndarray) -> bool:
     """Whether untied wall-clock times come back week after week. They are then exact, not cut to a grid."""
     keys = owners + 1j * wall
     later = keys[wall >= wall.min() + WEEK]
-    return len(later) > 0 and np.isin(later - 1j * WEEK, keys).mean() >= 0.8
+    return len(later) > 0 and bool(np.isin(later - 1j * WEEK, keys).mean() >= 0.8)
 
 
 def _decimal_step(gaps: np.ndarray, noise: float) -> float:

@@ -64,7 +64,7 @@ class OwnLayer:
         """A new float32 layer with these settings, not yet built."""
         spec, known = copy.deepcopy(self.spec), {kind.__name__: kind for kind in self.classes}
         for named in _named(spec):
-            config = named.get("config")
+            config: Any = named.get("config")
             if named["class_name"] == "Sequential":  # it is built by its first call, which an input layer would forbid
                 config["layers"] = [own for own in config["layers"] if own["class_name"] != "InputLayer"]
                 config.pop("build_input_shape", None)
