@@ -111,7 +111,7 @@ AXES = {
 }
 # Our own model, part by part. It runs only when named. A study has no use for the parts that serve marks or customers.
 DATED_PARTS = ("rhythm", "outages")
-HISTORY_PARTS = ("drift", "last_gaps", "mean_gaps", "mean_log_gaps", "fading_counts", "age")
+HISTORY_PARTS = ("drift", "last_gaps", "mean_gaps", "fading_counts", "age")
 PARTS_AXIS = Axis(
     "without",
     ("nothing", *DATED_PARTS, "cycles", "level", *HISTORY_PARTS, "wary", "hedge"),

@@ -20,11 +20,13 @@ from tf_tpp.models import PARTS
 
 CASES: dict[str, tuple[str, dict[str, Any]]] = {
     "quakes": ("usgs_all_month.csv", {}),
+    "large quakes": ("significant_earthquakes.csv", {}),
     "police, with outcomes": ("sf_police_calls.csv", {"mark": "Disposition"}),
     "spikes": ("glmcc_cell0.txt", {}),
     "retweets": ("tideh_RT83.txt", {"time": 1}),
     "invoices": ("online_retail_invoices.csv.gz", {"time": "time"}),
     "airports": ("nyc_flight_disruptions_2013.csv.gz", {"time": "scheduled", "sequence": "origin"}),
+    "Taxi": ("taxi_train.json", {}),
     "permits": (
         "permit_receipts.csv.gz",
         {"time": "time:timestamp", "sequence": "case:concept:name", "mark": "concept:name"},
@@ -35,7 +37,8 @@ CASES: dict[str, tuple[str, dict[str, Any]]] = {
 def losses(name: str, seed: int) -> Iterator[tuple[str, float]]:
     """On the last 20% of the events. A block or factor that the whole model does not hold needs no fit."""
     file, reading = CASES[name]
-    train, test = tf_tpp.read_events(Path(os.environ["TF_TPP_DATA"], file), **reading).split()
+    events = tf_tpp.read_events(Path(os.environ["TF_TPP_DATA"], file), **reading)
+    train, test = events.split(by="sequence" if name == "Taxi" else "time")  # its sequences have clocks of their own
     whole = tf_tpp.PointProcess(seed=seed).fit(train, progress=False)
     yield DEFAULT.without, (loss := whole.score(test).nll)
     settings = whole._distribution.model.settings.data

@@ -7,6 +7,6 @@ ENCODERS = ("rnn", "gru", "lstm", "mlp", "linear")  # of the paper's models; the
 # What `without=` can leave out of the default model: factors of its clock, blocks of its history, and two safeguards.
 PARTS = (
     *("rhythm", "cycles", "level", "outages", "shares"),
-    *("own_rate", "drift", "last_gaps", "mean_gaps", "mean_log_gaps", "fading_counts", "age", "marks", "phases"),
+    *("own_rate", "drift", "last_gaps", "mean_gaps", "fading_counts", "age", "marks", "phases"),
     *("wary", "hedge"),
 )

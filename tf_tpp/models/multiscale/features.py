@@ -232,15 +232,11 @@ class MeanGaps(Block):
 
 @dataclass(frozen=True)
 class MeanLogGaps(Block):
-    """Moving averages of the log gap."""
+    """Moving averages of the log gap. They earn nothing beside `MeanGaps`, so only stored models hold them."""
 
     name = "mean_log_gaps"
     typical: float
     spans: Sequence[float]
-
-    @classmethod
-    def measured(cls, sample: Sample) -> Self:
-        return cls(sample.typical, np.geomspace(4, sample.longest / 2, 4).round(6).tolist())
 
     def initial_state(self) -> np.ndarray:
         return np.full(len(self.spans), self.typical)
@@ -345,4 +341,4 @@ class Phases(Unscaled):
         return np.full(sample.shape[1], 2.0)
 
 
-BLOCKS: list[type[Block]] = [OwnRate, Gaps, Drift, LastGaps, MeanGaps, MeanLogGaps, FadingCounts, Age, Marks, Phases]
+BLOCKS: list[type[Block]] = [OwnRate, Gaps, Drift, LastGaps, MeanGaps, FadingCounts, Age, Marks, Phases]

@@ -11,7 +11,7 @@ from tf_tpp.models.clock.cycles import Cycle
 from tf_tpp.models.counting import Counting
 from tf_tpp.models.history import FeatureBlock
 from tf_tpp.models.multiscale import hazard
-from tf_tpp.models.multiscale.features import BLOCKS, Marks
+from tf_tpp.models.multiscale.features import BLOCKS, Marks, MeanLogGaps
 from tf_tpp.models.multiscale.network import Network, Sizes
 from tf_tpp.models.multiscale.value_blocks import Aftershocks, Values
 from tf_tpp.models.parts import require_sizes
@@ -59,7 +59,7 @@ class Multiscale(Model):
 
     @property
     def block_kinds(self) -> Sequence[type[FeatureBlock]]:  # type: ignore[override]
-        return Values, Aftershocks, *BLOCKS
+        return Values, Aftershocks, MeanLogGaps, *BLOCKS
 
     def simulated(self, h: Any, elapsed: tf.Tensor) -> Any:
         """The hedge is there to explain a quiet that has happened. Drawn from, it would put holes into forecasts."""
