@@ -107,7 +107,7 @@ def _time_of_day(parts: dict[str, pa.Array], hours: int) -> np.ndarray:
     hour = hour + 12 * (afternoon & (hour < 12)) - 12 * (morning & (hour == 12))
     nanoseconds = _integers(pc.utf8_rpad(pc.utf8_slice_codeunits(parts["fraction"], 1, 10), 9, "0"))
     since = (((hour * 60 + minute) * 60 + second) * 10**9 + nanoseconds).view("m8[ns]")
-    return np.where(valid, since, np.timedelta64("NaT"))
+    return np.where(valid, since, np.timedelta64("NaT", "ns"))
 
 
 def shifted(times: np.ndarray, lengths: np.ndarray) -> np.ndarray:

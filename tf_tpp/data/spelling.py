@@ -42,7 +42,7 @@ class Spelling:
             raise InputError(f"--year is a number of four digits, such as 2024, not {self.year!r}.")
         try:
             if self.date_format is not None:
-                pd.to_datetime(["0"], format=re.findall(".*%.*", self.date_format)[0], errors="coerce")
+                dates.parse_format(pd.Series(["0"]), re.findall(".*%.*", self.date_format)[0])
         except ValueError, IndexError, re.error:
             raise InputError("--date-format takes a strptime format, such as '%d.%m.%Y %H:%M'.") from None
 
