@@ -39,11 +39,10 @@ def effect_tables(effect: Effect) -> tuple[pd.DataFrame, pd.DataFrame | None]:
     whole = reached[:, [-1 if reached[0, -1] / reached[0, top] > 0.5 else top]]
     usual = np.argmax(effect.shares) if effect.categories else np.searchsorted(np.cumsum(effect.shares), 0.5)
     values = pd.Index(effect.categories or effect.knots, name="value")
-    ratios = _table("ratio", np.exp(whole * (curves - curves[:, [usual]])), values)
+    ratios = _table("ratio", np.exp(whole * (curves - curves[:, [usual]])), values).assign(seen=effect.shares)
     lags = pd.Index(effect.step * np.array([0, *effect.lags]), name="lag")
-    return ratios if effect.categories else ratios.iloc[1:-1], _table(
-        "share", reached / whole, lags
-    ) if effect.lags else None
+    lingering = _table("share", reached / whole, lags) if effect.lags else None
+    return ratios if effect.categories else ratios.iloc[1:-1], lingering
 
 
 def holiday_table(holidays: Holidays, rhythm: Rhythm) -> pd.DataFrame:
@@ -74,6 +73,9 @@ def on_effect(name: str, ratios: pd.DataFrame, lags: pd.DataFrame | None, unit: 
     said = f"When {show(name)} is {_value(told[0])}, the rate is {_times(ratios.loc[told[0]])} "
     said += f"that at the usual {_value(usual)}."
     said += "".join(f" At {_value(value)} it is {_times(ratios.loc[value])} that." for value in told[1:])
+    if (seen := ratios.seen[told].min()) < 0.01:
+        rarest = _value(ratios.seen[told].idxmin())
+        said += f" Values like {rarest} held for only {seen:.2%} of the training time, so that rests on few occasions."
     if lags is None:
         return said
     half, most = (lags.index[np.argmax(lags.share >= share)] for share in (0.5, 0.9))

@@ -50,7 +50,7 @@ class Explanation:
         rhythm: the rate over its mean, by hour of the day and weekday; None if no rhythm was found.
         cycles: for each other cycle's period, the rate over its mean through one turn, by time.
         effects: for each covariate that has one, by `value`, the `ratio` of the rate to that at the usual value, with
-            its 95% interval from `low` to `high`.
+            its 95% interval from `low` to `high`, and the share of the training time for which such values were `seen`.
         lags: for each effect that lingers, by `lag` after a lasting change, the `share` of it that has come; likewise.
         holidays: by kind of `day`, the `ratio` of its events to an ordinary day's; likewise. None without an effect.
         sequences: of several, a row for each as it stands at the record's end, busiest first; else None.

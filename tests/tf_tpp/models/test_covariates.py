@@ -13,6 +13,7 @@ from scipy import signal
 import tf_tpp
 from tf_tpp import Events, InputError, PointProcess
 from tf_tpp.cli import main
+from tf_tpp.diagnostics.effects import on_effect
 from tf_tpp.models.clock import Clock
 from tf_tpp.models.clock.fit import find_factors, find_places
 from tf_tpp.models.inter_event_times import InterEventTimes
@@ -79,6 +80,9 @@ def test_each_effect_is_recovered_within_its_interval(world):
     rain, degrees, advert = seen.effects.values()
     assert inside(rain, np.exp([0, -0.5])).all()
     assert rain.high[1] / rain.low[1] < 1.15
+    assert rain.seen[1] == pytest.approx(world.table.rain[: 24 * DAYS].mean(), abs=0.02)
+    assert "few occasions" not in on_effect("rain", rain, None, "seconds")
+    assert "like 1 held for only 0.30%" in on_effect("rain", rain.assign(seen=[0.997, 0.003]), None, "seconds")
     usual = (degrees.ratio == 1).idxmax()
     assert inside(degrees, np.exp(warmth(degrees.index) - warmth(usual))).all()
     assert degrees.high.iloc[[0, -1]].max() < 0.7  # it is a hump, and surely so
