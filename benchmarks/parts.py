@@ -1,14 +1,17 @@
-"""What each part of the default model earns on real files, marks and all: the second table of docs/study/parts.md.
+"""What each part of the default model earns on real files and on mishaps: the later tables of docs/study/parts.md.
 
 Run: TF_TPP_DATA=FOLDER python -m benchmarks.parts [--seeds N]. For the first, `./run_all.sh --axes multiscale`.
+Without TF_TPP_DATA, only the mishaps are run.
 """
 
 import os
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 
 import tf_tpp
@@ -48,10 +51,36 @@ def losses(name: str, seed: int) -> Iterator[tuple[str, float]]:
         yield part, model.fit(train, progress=False).score(test).nll if part in held | {"wary", "hedge"} else loss
 
 
+def mishaps(seed: int) -> Iterator[dict[str, Any]]:
+    """Poisson events of rate 1, and then what each safeguard is there for."""
+    gaps = np.random.default_rng(seed).exponential(size=2500)
+
+    def loss(model: tf_tpp.PointProcess, later: np.ndarray) -> float:
+        train, test = tf_tpp.Events(np.append(gaps[:2000], later).cumsum()).split()
+        return model.fit(train, progress=False).score(test).nll
+
+    def width(model: tf_tpp.PointProcess) -> float:
+        total = model.fit(times := gaps[:300].cumsum(), progress=False).forecast(times, 150.0).counts().iloc[0]
+        return total.high_count - total.low_count
+
+    cases = {
+        "drift": ("loss once the rate is ten times as high", partial(loss, later=gaps[2000:] / 10)),
+        "hedge": ("loss on 500 waits, one of them 1,000 long", partial(loss, later=np.append(1000, gaps[2001:]))),
+        "wary": ("width of the count's interval 150 ahead, from 300 events", width),
+    }
+    for part, (name, measure) in cases.items():
+        both = (measure(tf_tpp.PointProcess(seed=seed, without=without)) for without in (None, part))
+        yield {"part": part, "measure": name} | dict(zip(("with", "without"), both, strict=True))
+
+
 @click.command(help=__doc__)
 @click.option("--seeds", default=3, type=click.IntRange(2))
 def main(seeds: int) -> None:
     start_tensorflow()
+    found = pd.DataFrame(row for seed in range(1, seeds + 1) for row in mishaps(seed))
+    click.echo(to_markdown(found.groupby(["part", "measure"]).mean().map("{:.2f}".format).reset_index()))
+    if "TF_TPP_DATA" not in os.environ:
+        return
     rows = []
     for name in CASES:
         for seed in range(1, seeds + 1):
