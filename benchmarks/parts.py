@@ -59,14 +59,27 @@ def mishaps(seed: int) -> Iterator[dict[str, Any]]:
         train, test = tf_tpp.Events(np.append(gaps[:2000], later).cumsum()).split()
         return model.fit(train, progress=False).score(test).nll
 
-    def width(model: tf_tpp.PointProcess) -> float:
-        total = model.fit(times := gaps[:300].cumsum(), progress=False).forecast(times, 150.0).counts().iloc[0]
+    def width(model: tf_tpp.PointProcess, past: np.ndarray) -> float:
+        total = model.fit(times := past.cumsum(), progress=False).forecast(times, 150.0).counts().iloc[0]
         return total.high_count - total.low_count
+
+    def error(model: tf_tpp.PointProcess) -> float:
+        rng = np.random.default_rng(seed)
+        rates = rng.gamma(1, 1, 500)
+        owners = np.repeat(np.arange(500), rng.poisson(20 * rates))
+        events = tf_tpp.Events(rng.uniform(0, 20, len(owners)), sequences=owners)
+        table = model.fit(events, progress=False).forecast(events, 10.0, paths=200).counts("sequence")
+        return float(np.sqrt(np.mean((table.mean_count - 10 * rates[table.sequence.astype(int)]) ** 2)))
 
     cases = {
         "drift": ("loss once the rate is ten times as high", partial(loss, later=gaps[2000:] / 10)),
         "hedge": ("loss on 500 waits, one of them 1,000 long", partial(loss, later=np.append(1000, gaps[2001:]))),
-        "wary": ("width of the count's interval 150 ahead, from 300 events", width),
+        "wary": ("width of the count's interval 150 ahead, from 300 events", partial(width, past=gaps[:300])),
+        "outages": (
+            "the same from 2,500 events, with a hole of 1,000 among them",
+            partial(width, past=np.insert(gaps, 1500, 1000)),
+        ),
+        "own_rate": ("error in the expected counts of 500 sequences with rates of their own", error),
     }
     for part, (name, measure) in cases.items():
         both = (measure(tf_tpp.PointProcess(seed=seed, without=without)) for without in (None, part))
@@ -78,7 +91,7 @@ def mishaps(seed: int) -> Iterator[dict[str, Any]]:
 def main(seeds: int) -> None:
     start_tensorflow()
     found = pd.DataFrame(row for seed in range(1, seeds + 1) for row in mishaps(seed))
-    click.echo(to_markdown(found.groupby(["part", "measure"]).mean().map("{:.2f}".format).reset_index()))
+    click.echo(to_markdown(found.groupby(["part", "measure"], sort=False).mean().map("{:.2f}".format).reset_index()))
     if "TF_TPP_DATA" not in os.environ:
         return
     rows = []
