@@ -20,11 +20,12 @@ def first_draws(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each path's first random number, and whether it may give an event by `until`, both (sequences, paths).
 
-    A sequence's paths all start alike, so a short bisection spares most of those in which nothing happens.
+    A sequence's paths all start alike, so a short bisection spares most of those in which nothing happens. An endless
+    wait gives no event even by an endless `until`.
     """
     longest, enough = until.max(axis=1), np.ones(len(until))
     for step in 0.5 ** np.arange(1, BISECTIONS + 1):
-        enough -= step * (distribution.draw_waits(origin.histories, origin.spent, -np.log1p(step - enough)) > longest)
+        enough -= step * (distribution.draw_waits(origin.histories, origin.spent, -np.log1p(step - enough)) >= longest)
     targets = rng.standard_exponential(until.shape)
     return targets, -np.expm1(-targets) <= enough[:, None]
 
