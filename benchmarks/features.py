@@ -31,8 +31,8 @@ FEATURES: dict[str, tuple[str, dict[str, str], list[Task]]] = {  # the model, ho
     "cases": ("multiscale", {"sequence": "case", "mark": "kind"}, [UNTIL, CHECK, EXPLAIN]),
     "covariates": ("multiscale", {"covariates": "weather.csv", "holidays": "US"}, [FORECAST, EXPLAIN]),
     "values": ("multiscale", {"values": "size"}, [SUM]),
-    "`etas`": ("etas", {"values": "size"}, [SUM]),
-    "marked `hawkes`": ("hawkes", {"mark": "kind"}, [EXPLAIN]),
+    "etas": ("etas", {"values": "size"}, [SUM]),
+    "marked hawkes": ("hawkes", {"mark": "kind"}, [EXPLAIN]),
 }
 
 
@@ -71,12 +71,13 @@ def _cells(feature: str, count: int) -> list[str]:
 
 
 @click.command(help=__doc__)
+@click.option("--feature", "features", multiple=True, default=list(FEATURES), type=click.Choice(list(FEATURES)))
 @click.option("--size", "sizes", multiple=True, default=(1000, 100_000, 1_000_000), type=click.IntRange(1000))
 @click.option("--cores", default=1, type=click.IntRange(1, len(os.sched_getaffinity(0))), help="Jobs side by side.")
-def main(sizes: tuple[int, ...], cores: int) -> None:
+def main(features: tuple[str, ...], sizes: tuple[int, ...], cores: int) -> None:
     header("", "", *(f"{count:,} events" for count in sizes))
     with side_by_side(cores) as pool:
-        jobs = {feature: [pool.submit(_cells, feature, count) for count in sizes] for feature in FEATURES}
+        jobs = {feature: [pool.submit(_cells, feature, count) for count in sizes] for feature in features}
         for feature, columns in jobs.items():
             asked = ["fit", *(words.removesuffix(" -o page.html") for words, _ in FEATURES[feature][2])]
             for words, *cells in zip(asked, *(column.result() for column in columns), strict=True):
