@@ -5,7 +5,7 @@ Without TF_TPP_DATA, only the mishaps are run.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,7 +71,7 @@ def mishaps(seed: int) -> Iterator[dict[str, Any]]:
         table = model.fit(events, progress=False).forecast(events, 10.0, paths=200).counts("sequence")
         return float(np.sqrt(np.mean((table.mean_count - 10 * rates[table.sequence.astype(int)]) ** 2)))
 
-    cases = {
+    cases: dict[str, tuple[str, Callable[[tf_tpp.PointProcess], float]]] = {
         "drift": ("loss once the rate is ten times as high", partial(loss, later=gaps[2000:] / 10)),
         "hedge": ("loss on 500 waits, one of them 1,000 long", partial(loss, later=np.append(1000, gaps[2001:]))),
         "wary": ("width of the count's interval 150 ahead, from 300 events", partial(width, past=gaps[:300])),
