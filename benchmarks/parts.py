@@ -41,7 +41,7 @@ def losses(name: str, seed: int) -> Iterator[tuple[str, float]]:
     """On the last 20% of the events. A block or factor that the whole model does not hold needs no fit."""
     file, reading = CASES[name]
     events = tf_tpp.read_events(Path(os.environ["TF_TPP_DATA"], file), **reading)
-    train, test = events.split(by="sequence" if name == "Taxi" else "time")  # its sequences have clocks of their own
+    train, test = events.split(by="time" if events.shared_clock else "sequence")
     whole = tf_tpp.PointProcess(seed=seed).fit(train, progress=False)
     yield DEFAULT.without, (loss := whole.score(test).nll)
     settings = whole._distribution.model.settings.data
