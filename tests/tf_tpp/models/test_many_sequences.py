@@ -78,6 +78,13 @@ def test_sequences_with_clocks_of_their_own_stop_in_forecasts_but_not_in_scores(
     assert model.forecast([0.0, 1.0], 100).counts().mean_count[0] == pytest.approx(4, abs=0.5)
 
 
+def test_the_chance_of_any_event_is_exact_to_one_path():
+    rng = np.random.default_rng(9)
+    events = Events(rng.uniform(0, 100, 20_000), sequences=rng.integers(200, size=20_000), start=0, end=100)
+    table = PointProcess("poisson").fit(events).forecast(events, 0.7, paths=100).counts("sequence")
+    assert table.chance_of_any.tolist() == pytest.approx([1 - np.exp(-0.7)] * 200, abs=0.021)
+
+
 def test_an_odd_sequence_ranks_first(cases):
     model, events, _ = cases
     odd = pd.DataFrame({"sequence": "odd", "time": MONDAY + pd.to_timedelta([1, 2, 30, 31], "D"), "mark": STEPS[::-1]})
@@ -123,6 +130,16 @@ def test_the_interval_of_the_sum_holds(stations):
     made = [model.forecast(events, "7D", now=MONDAY + day * DAY, every="1D", paths=300) for day in range(56, 140, 7)]
     table, actual = pd.concat(one.counts("period") for one in made), sizes[56:].sum(axis=1)
     assert np.mean((table.low_count <= actual) & (actual <= table.high_count)) == pytest.approx(0.9, abs=0.08)
+
+
+def test_a_steady_place_has_narrower_intervals_than_an_erratic_one():
+    rng, spreads = np.random.default_rng(8), np.array([0.4, 0, 0, 0, 0, 0])
+    sizes = rng.poisson(100 * np.exp(spreads * rng.normal(size=(100, 6))))
+    day, place = (np.repeat(index.ravel(), sizes.ravel()) for index in np.indices(sizes.shape))
+    events = record(day + rng.beta(4, 4, len(day)), place, end=MONDAY + 100 * DAY)
+    table = PointProcess(steps=300).fit(events).forecast(events, "1D").counts("sequence").set_index("sequence")
+    widths = table.high_count / table.low_count
+    assert widths["0"] > 1.4 * widths.drop("0").max()  # in truth they are 3.9 and 1.4
 
 
 def test_a_check_names_a_station_whose_rhythm_is_wrong():

@@ -75,6 +75,16 @@ def test_a_stream_too_busy_to_simulate_is_counted_by_mark():
         _ = forecast.paths
 
 
+def test_intervals_narrow_when_the_days_become_calm():
+    """Days differ by 40% at first, and by 5% after the fit."""
+    shocks = np.exp(np.random.default_rng(2).normal(size=200) * np.where(np.arange(200) < 80, 0.4, 0.05))
+    times = dates(lambda t: 150 * shocks[t.astype(int)] * (1 - np.cos(2 * np.pi * t)), 200, 900)
+    model = fitted(times, end=MONDAY + 80 * DAY)[0]
+    wild, calm = (daily(model, Events(times), now=MONDAY + day * DAY) for day in (80, 199))
+    assert (wild.high_count / wild.low_count).median() > 3  # the truth is 3.9
+    assert (calm.high_count / calm.low_count).median() < 2  # and 1.4
+
+
 def test_the_level_knows_only_earlier_events(weather):
     model, _, times = weather
     whole, part = (model.score(times[:stop]).time_nll for stop in (20_000, 10_000))

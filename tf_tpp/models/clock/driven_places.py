@@ -20,4 +20,4 @@ class DrivenPlaceClocks(PlaceClocks):
 
     @cached_property
     def _speeds(self) -> np.ndarray:
-        return (self.shares.of(self.hours) * self._own).reshape(len(self._own), -1)
+        return (self._shares * self._own).reshape(len(self._own), -1)

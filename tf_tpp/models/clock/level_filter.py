@@ -4,7 +4,8 @@
 
 `slow` wanders, and follows a damped `trend`. `medium` and `shock` fade. A step's new shock is of one of four kinds:
 usual, low (a holiday, rain), high (a storm, a campaign) or closed. An odd day is thus put down to its shock, and does
-not move what lasts. Several candidates for the `Dynamics` are filtered side by side.
+not move what lasts. The `unrest` scales the noise of the usual steps by how much they have lately surprised. Several
+candidates for the `Dynamics` are filtered side by side.
 
 Shapes: R runs of steps, M candidates, D states, K kinds of shock.
 """
@@ -20,7 +21,8 @@ SLOW, TREND, MEDIUM, SHOCK, WEEKDAY = range(5)
 LASTING_STEPS, LASTING_WEEKS = 7, 3
 ODD = 2.5  # usual standard deviations
 DRIVEN = 1.5  # a larger effect on a step's log rate is no less sure
-Dynamics = Mapping[str, Sequence[float] | np.ndarray]  # (M,) each; `level_fit.RANGES` says what they are
+UNREST_KEPT, MAX_UNREST = 0.99, 3.0
+Dynamics = Mapping[str, Sequence[float] | np.ndarray]  # (M,) each; `level_fit` says what they are
 
 
 class Steps(NamedTuple):
@@ -41,6 +43,7 @@ class Belief(NamedTuple):
     covariance: np.ndarray
     chances: np.ndarray  # (R, M, K) of each kind of shock
     usual: np.ndarray  # the same in this season
+    unrest: np.ndarray  # (R, M) the log of a factor on the variances of all but the weekdays and the odd shocks
 
 
 class Posterior(NamedTuple):
@@ -57,7 +60,8 @@ class Posterior(NamedTuple):
 
 class LevelFilter:
     def __init__(self, dynamics: Dynamics, weekdays: bool) -> None:
-        self.own = own = {name: np.asarray(values, float) for name, values in dynamics.items()}
+        unset = dict.fromkeys(("unrest_learned", "weekday_doubt"), np.zeros(len(dynamics["slow"])))
+        self.own = own = unset | {name: np.asarray(values, float) for name, values in dynamics.items()}
         self.weekdays, count, size = weekdays, len(own["slow"]), WEEKDAY + 7 * weekdays
         self.loadings = np.c_[np.tile([1.0, 0, 1, 1], (7, 1)), np.eye(7)][:, :size]  # by weekday
         self.transition, self.noise = np.tile(np.eye(size), (count, 1, 1)), np.zeros((count, size, size))
@@ -83,13 +87,17 @@ class LevelFilter:
         diagonal[..., SLOW], diagonal[..., MEDIUM] = variances[:, None], self._medium_variance
         diagonal[..., TREND] = self.own["trend"] ** 2 / (1 - self.own["trend_kept"] ** 2)
         diagonal[..., WEEKDAY:] = 50 * (self.own["weekday"] ** 2 + self.own["weekend"] ** 2 / 4)[:, None]
+        covariance = diagonal[..., None] * np.eye(means.shape[1])
+        if self.weekdays:
+            doubt = self.own["weekday_doubt"] ** 2 * (self.own["shock"] ** 2 + self.own["medium"] ** 2)
+            covariance[..., WEEKDAY:, WEEKDAY:] += doubt[:, None, None] * (np.eye(7) - 1 / 7)
         mean, chances = np.repeat(means[:, None], len(self.noise), axis=1), np.tile(self.chances, (len(means), 1, 1))
-        return Belief(mean, diagonal[..., None] * np.eye(means.shape[1]), chances, chances.copy())
+        return Belief(mean, covariance, chances, chances.copy(), np.zeros(mean.shape[:2]))
 
-    def shock_variances(self, size: np.ndarray, driven: np.ndarray) -> np.ndarray:
+    def shock_variances(self, size: np.ndarray, driven: np.ndarray, unrest: np.ndarray | float = 0.0) -> np.ndarray:
         """(..., M, K) for steps of these sizes. Quiet days, such as weekends, may be the less regular, and so may
         those that the covariates move."""
-        usual = self.own["shock"] ** 2 * np.clip(size, 0.1, 3)[..., None] ** -self.own["quiet_days"]
+        usual = self.own["shock"] ** 2 * np.clip(size, 0.1, 3)[..., None] ** -self.own["quiet_days"] * np.exp(unrest)
         if "raised" in self.own:
             effect, doubt = np.split(driven, 2, axis=-1)
             error = np.where(effect > 0, self.own["raised"], self.own["lowered"])
@@ -98,10 +106,10 @@ class LevelFilter:
 
     def observe(self, belief: Belief, steps: Steps, rows: np.ndarray) -> Posterior:
         """Laplace's approximation to a Poisson count with a normal log rate, whose mode Wright's ω gives."""
-        mean, covariance, chances, _ = belief
+        mean, covariance, chances, _, unrest = belief
         loading, count = self.loadings[steps.weekday[rows], None, :, None], steps.events[rows, None, None]
         across = (covariance @ loading)[..., 0]
-        shock = self.shock_variances(steps.size[rows], steps.driven[rows])
+        shock = self.shock_variances(steps.size[rows], steps.driven[rows], unrest)
         prior = (across[..., None, :] @ loading)[..., 0] + shock
         log_mean = (
             (mean[..., None, :] @ loading)[..., 0] + self.means + np.log(steps.exposure[rows, None, None] + 1e-200)
@@ -132,12 +140,23 @@ class LevelFilter:
     def _next_chances(
         self, chances: list[np.ndarray], came: np.ndarray, own: np.ndarray | slice = slice(None)
     ) -> list[np.ndarray]:
-        """A belief's last two parts. Odd days come in spells, and spells in seasons. `own` are their candidates."""
+        """`chances` and `usual`. Odd days come in spells, and spells in seasons. `own` are their candidates."""
         (now, usual), (learned, faded, season) = chances, self._odd_rates[:, own, None]
         return [
             now + learned * (came - now) + faded * (usual - now),
             usual + season * (0.9 * came + 0.1 * self.chances[own] - usual),
         ]
+
+    def _next_unrest(self, unrest: np.ndarray, seen: Posterior) -> np.ndarray:
+        """A step along the slope of the count's likelihood in its log variance, as far as the shock was usual."""
+        slope = (seen.chance * ((seen.shift**2 + seen.variance) / seen.prior_variance - 1))[..., 0]
+        moved = UNREST_KEPT * unrest + self.own["unrest_learned"] * np.minimum(slope, 4)
+        return np.clip(moved, -MAX_UNREST, MAX_UNREST)
+
+    def _noise_at(self, unrest: np.ndarray) -> np.ndarray:
+        noise = np.repeat(self.noise[None], len(unrest), axis=0)
+        noise[..., :SHOCK, :SHOCK] *= np.exp(unrest)[..., None, None]
+        return noise
 
     def run(self, steps: Steps, belief: Belief) -> Iterator[tuple[np.ndarray, np.ndarray, Belief, Posterior]]:
         """Step by step, of the runs that last so long: which they are, the steps' rows, the belief (which is then
@@ -151,13 +170,16 @@ class LevelFilter:
             rows = steps.offsets[runs] + step
             seen = self.observe(belief, steps, rows)
             yield runs, rows, belief, seen
-            mean, covariance, *chances = belief
+            mean, covariance, *chances, unrest = belief
+            unrest, (now, usual) = self._next_unrest(unrest, seen), self._next_chances(chances, seen.chance)
             self._update(mean, covariance, seen)
             self._follow_changes(mean, covariance, seen, steps, rows, streaks)
             belief = Belief(
                 (self.transition @ mean[..., None])[..., 0],
-                self.transition @ covariance @ transposed + self.noise,
-                *self._next_chances(chances, seen.chance),
+                self.transition @ covariance @ transposed + self._noise_at(unrest),
+                now,
+                usual,
+                unrest,
             )
 
     def _follow_changes(
@@ -197,11 +219,11 @@ class LevelFilter:
     ) -> Iterator[np.ndarray]:
         """The states (R, paths, D) of the step that was `seen`, and of later ones. `sizes` are the `size` and the
         `driven` (R, steps, ...) of them all."""
-        mean, covariance, *chances = belief
+        mean, covariance, *chances, unrest = belief
         (size, driven), run, own = sizes, np.arange(len(mean))[:, None], np.arange(paths) % mean.shape[1]
 
-        def normal(factor: np.ndarray, runs: int = len(mean)) -> np.ndarray:
-            noise = rng.standard_normal((runs, paths, factor.shape[-1]))
+        def normal(factor: np.ndarray) -> np.ndarray:
+            noise = rng.standard_normal((len(mean), paths, factor.shape[-1]))
             for candidate in range(min(mean.shape[1], paths)):
                 mine = slice(candidate, None, mean.shape[1])
                 noise[:, mine] = noise[:, mine] @ factor[..., candidate, :, :].swapaxes(-1, -2)
@@ -220,13 +242,13 @@ class LevelFilter:
         state = mean[:, own] + noise + gain * moved[..., None]
         state[..., SHOCK] += self.means[at[1:]]
         yield state
-        kept, root = np.diagonal(self.transition, axis1=1, axis2=2)[own], _root(self.noise)
+        kept, root = np.diagonal(self.transition, axis1=1, axis2=2)[own], _root(self._noise_at(unrest))
         chances, kind = [part[:, own] for part in chances], at[2]
         for step in range(1, size.shape[1]):
             chances = self._next_chances(chances, np.eye(self.chances.shape[1])[kind], own)
             trend, state, kind = state[..., TREND], state * kept + normal(root), kinds(chances[0])
             state[..., SLOW] += trend
-            spread = np.sqrt(self.shock_variances(size[:, step], driven[:, step])[run, own, kind])
+            spread = np.sqrt(self.shock_variances(size[:, step], driven[:, step], unrest)[run, own, kind])
             state[..., SHOCK] += rng.normal(self.means[own, kind], spread)
             yield state
 

@@ -36,12 +36,15 @@ RANGES = {
 }
 # With covariates: the error of their effect on a step, as a share of it, where they raise the rate and where not.
 DRIVEN = {"raised": (0.05, 1.5, 0.0), "lowered": (0.05, 1.5, 0.0)}
+# Where steps are days, these are set: one record says too little of them. They are how fast the unrest follows the
+# surprises, and how far the rhythm's weekdays may be off, as a share of a day's noise.
+DAILY = {"unrest_learned": 0.05, "weekday_doubt": 0.5}
 ROUNDS, PROBE, DRAWN, KEPT = 5, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
 MIN_STEPS, STEPS = 10, 300
 STEP_EVENTS, DAILY_EVENTS = 15, 2  # the least that a step holds on average, unless it is a day; and then
 EVIDENCE = 4.0  # nats
-PLAIN_DAYS = 30  # that a plain candidate remembers, at most
+PLAIN_DAYS = 8  # that a plain candidate remembers
 
 
 def find_level(record: Record, dated: bool, rng: np.random.Generator) -> Level | None:
@@ -137,7 +140,8 @@ def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, np
     low, high, price = np.array(list(ranges.values())).T
 
     def named(z: np.ndarray) -> dict[str, np.ndarray]:
-        return dict(zip(ranges, (low * (high / low) ** special.ndtr(z)).T, strict=True))
+        fixed = {name: np.full(len(z), value) for name, value in DAILY.items() if daily}
+        return dict(zip(ranges, (low * (high / low) ** special.ndtr(z)).T, strict=True)) | fixed
 
     centre, unit = np.zeros(len(ranges)), np.eye(len(ranges))
     for turn in range(ROUNDS):
@@ -157,11 +161,12 @@ def _search(steps: Steps, daily: bool, rng: np.random.Generator) -> dict[str, np
 def _with_plain(fitted: dict[str, np.ndarray], steps: Steps) -> dict[str, np.ndarray]:
     """Every other candidate made plain: days are independent around a slow level, which has a trend only on evidence.
 
-    Dynamics that are fitted one day ahead make too much of the last few days. The mixture loses 2% less on a week.
+    Dynamics that are fitted one day ahead make too much of the last few days, and one record hardly tells what lasts
+    from what fades. So the plain ones take only the size of the noise from the fit.
     """
     own = {name: values[::2] for name, values in fitted.items()}
     fading = sum(own[name] ** 2 / (1 - own[f"{name}_kept"] ** 2) for name in ("shock", "medium"))
-    slow = np.maximum(own["slow"], np.sqrt(fading + 1 / steps.events.mean()) / PLAIN_DAYS)
+    slow = np.sqrt(fading + 1 / steps.events.mean()) / PLAIN_DAYS
     none = np.full(len(slow), 1e-5)
     own |= {"slow": slow, "shock": np.sqrt(fading), "shock_kept": none, "medium": none, "odd_learned": none}
     if _gain(own, {"trend": none}, steps, True) < EVIDENCE:

@@ -20,6 +20,8 @@ HOURS, DAYS_AHEAD = 24, 15  # the last hour runs on
 EVERY, KIND, WEEKDAY = range(3)  # the days that a correction pools: all, working days or weekends, or one weekday
 WHOLE_DAY = -1.0
 PRIORS = (500, 120, 30, 8, 2)
+VARIANCE_DAYS, VARIANCE_KEPT = 10, 0.99  # the weight of the prior of a share's variance, and a day's a day later
+ODD = 3.0  # standard deviations; a day further out counts as that far
 EVIDENCE = 1.0  # nats, that a correction must gain on days that it has not yet seen
 
 
@@ -76,7 +78,7 @@ class Shares(Part):
     Attributes:
         rate, typical: the stream's events in a unit of its busy time, and the share of a sequence yet unseen.
         corrections: the numbers of each `Correction` to a sequence's overall share.
-        variance: of a share from day to day.
+        variance: of a typical share from day to day.
         dispersion: the variance over the mean of a sequence's count in an hour, given the stream's.
     """
 
@@ -121,13 +123,32 @@ class Shares(Part):
         weights = 1 / (totals * own + 1)  # busy hours would mostly show the error of their share
         pearson = np.sum(weights * (hours.events - totals * own) ** 2) / np.sum(weights * totals * own * (1 - own))
         best = replace(best, dispersion=float(np.clip(np.nan_to_num(pearson, nan=1), 0.01, dispersion)))
-        came, expected = hours.events.sum(axis=2), hourly.sum(axis=2)
-        expected *= came.sum(axis=0) / np.maximum(expected.sum(axis=0), 1e-300)
-        seen, free = best.seen(hours), 1 - expected / np.maximum(came.sum(axis=0), 1)
-        excess = (came - expected) ** 2 / np.maximum(free, 0.1) - best.dispersion * expected * (1 + expected / seen)
-        weights = (seen > 3 * expected) / (expected + 10) ** 2  # on its first days a share is mostly unknown
-        variance = np.sum(excess * weights) / (np.sum(expected**2 * weights) + 1e-300)
+        expected, strayed, noise = best._strays(hours, shares)
+        weights = (best.seen(hours) > 3 * expected) * (expected / (expected + 10)) ** 2  # first days tell little
+        variance = np.sum((strayed - noise) * weights) / (weights.sum() + 1e-300)
         return replace(best, variance=float(np.clip(variance, 1e-6, 1)))
+
+    def _strays(self, hours: Hours, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """(sequences, days) each: the count expected, given the stream's; the squared relative error of that; and
+        what it would be by chance."""
+        came, expected = hours.events.sum(axis=2), (shares * hours.watched).sum(axis=2)
+        expected = expected * (came.sum(axis=0) / np.maximum(expected.sum(axis=0), 1e-300)) + 1e-9
+        free = np.maximum(1 - expected / np.maximum(came.sum(axis=0), 1), 0.1)
+        return expected, (came / expected - 1) ** 2 / free, self.dispersion * (1 / expected + 1 / self.seen(hours))
+
+    def variances(self, hours: Hours, shares: np.ndarray) -> np.ndarray:
+        """(sequences, 2) each one's own `variance` on working days and weekends, from its recent days.
+
+        That of a kind of day is drawn toward the sequence's, and that toward the common one.
+        """
+        _, strayed, noise = self._strays(hours, shares)
+        variance = max(self.variance, 1e-6)
+        excess = np.minimum(strayed, ODD**2 * (noise + variance)) - noise
+        weights = (variance / (noise + variance)) ** 2 * VARIANCE_KEPT ** np.arange(len(hours.weekday))[::-1]
+        kinds = np.eye(2)[(hours.weekday >= 5).astype(int)]
+        found, days = (weights * excess) @ kinds, weights @ kinds
+        overall = (found.sum(axis=1) + VARIANCE_DAYS * variance) / (days.sum(axis=1) + VARIANCE_DAYS)
+        return np.maximum((found + VARIANCE_DAYS * overall[:, None]) / (days + VARIANCE_DAYS), 1e-6)
 
     def seen(self, hours: Hours) -> np.ndarray:
         """(sequences, days) how many events the share of each day rests on."""
@@ -163,8 +184,12 @@ class PlaceClocks:
         self.hours = Hours(events.reshape(count, -1, HOURS), np.diff(bounds).reshape(count, -1, HOURS), days % 7)
 
     @cached_property
+    def _shares(self) -> np.ndarray:
+        return self.shares.of(self.hours)
+
+    @cached_property
     def _speeds(self) -> np.ndarray:
-        return self.shares.of(self.hours).reshape(len(self.hours.events), -1)
+        return self._shares.reshape(len(self._shares), -1)
 
     @cached_property
     def _totals(self) -> np.ndarray:
@@ -173,7 +198,7 @@ class PlaceClocks:
 
     def week(self) -> np.ndarray:
         """(sequences, 7, HOURS) the shares as they now stand, from Monday on."""
-        ahead = self.shares.of(self.hours)[:, self.today : self.today + 7]
+        ahead = self._shares[:, self.today : self.today + 7]
         return np.roll(ahead, self.hours.weekday[self.today], axis=1)
 
     def _hour(self, times: np.ndarray) -> np.ndarray:
@@ -227,8 +252,9 @@ class PlaceClocks:
         shares = table[:, day % 7, hour] if parts > 1 else daily[:, day % 7]
         shares[:, -1] = usual = np.average(daily, axis=1, weights=weights.sum(axis=1))
         seen = self.shares.seen(self.hours)[:, self.today, None, None]
-        variance = max(self.shares.variance, 1e-6)
-        noise = rng.gamma(1 / variance, variance, (count, paths, day[-1] + 1 - day[0])) + 1e-9
+        weekend = np.arange(day[0], day[-1] + 1) % 7 >= 5
+        variance = self.shares.variances(self.hours, self._shares)[:, None, weekend.astype(int)]
+        noise = rng.gamma(1 / variance, variance, (count, paths, len(weekend))) + 1e-9
         noise *= rng.gamma(seen, 1 / seen, (count, paths, 1)) + 1e-9
         if self.filtered:
             noise /= np.average(noise, axis=0, weights=usual)
