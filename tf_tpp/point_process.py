@@ -155,6 +155,8 @@ class PointProcess:
         self._facts = {"events": len(events), "sequences": len(events.sequence_names), **details}
         if model.clock.outages and (holes := list_holes(events, model.clock.outages.longer_than)):
             self._facts["outages"] = [f"{hole['from']} to {hole['to']}" for hole in holes]
+        if model.clock.holidays and not events.covariates.holidays:
+            self._facts["days_off"] = f"match the public holidays of {model.clock.holidays.region}"
         self._facts["seconds"] = time.perf_counter() - began
         return self._holding(model)
 

@@ -1,9 +1,13 @@
-"""Public holidays, from the `holidays` package, which is loaded only when they are asked for."""
+"""Public holidays, from the `holidays` package, which is loaded only when they are needed."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from tf_tpp.data.table import show
 from tf_tpp.errors import InputError
@@ -34,3 +38,16 @@ def days_off(region: str, years: Iterable[int]) -> tuple[dict[date, str], list[i
     """The name of each holiday in these years, a day in lieu under its holiday's; and the weekdays of the weekend."""
     calendar = _calendar(region, years)
     return {day: re.sub(r" \(.*|;.*", "", name) for day, name in calendar.items()}, sorted(calendar.weekend)
+
+
+@lru_cache(2)
+def countries(years: range) -> dict[str, np.ndarray]:
+    """The days of each country's holidays. A territory is left out, as it keeps nearly those of its country."""
+    import holidays
+    from holidays.mixins.child_entity import ChildEntity
+
+    with warnings.catch_warnings(action="ignore"):  # some calendars know only some years
+        known = {
+            code: holidays.country_holidays(code, years=years) for code in holidays.list_supported_countries(False)
+        }
+    return {code: np.array(list(own), "M8[D]") for code, own in known.items() if not isinstance(own, ChildEntity)}

@@ -13,6 +13,7 @@ from tf_tpp.errors import InputError, option
 from tf_tpp.inference.distribution import Distribution
 from tf_tpp.models.base import Model
 from tf_tpp.models.clock import Clock, Clocks
+from tf_tpp.models.clock.holiday import HolidayFactor
 from tf_tpp.models.clock.unknown import first_unknown
 from tf_tpp.models.history import NO_EVENT
 from tf_tpp.models.inter_event_times import InterEventTimes
@@ -97,7 +98,21 @@ class ForecastOrigin:
                     "observed. If the file merely stops early, add the rest, or give an earlier "
                     f"{option('now')} or {option('end')}."
                 )
-        return notes + hole_notes(self.holes) + self.on_covariates(distribution.model.clock)
+        clock = distribution.model.clock
+        return notes + hole_notes(self.holes) + self.on_covariates(clock) + self._on_holidays(clock)
+
+    def _on_holidays(self, clock: Clock) -> list[str]:
+        """Of those that the user has not asked for."""
+        own, scale = clock.holidays, self.waits.scale
+        if not (own and own.coefficients and self.horizon) or self.waits.covariates.holidays:
+            return []
+        span = self.now.min() + scale.epoch, self.now.max() + self.horizon + scale.epoch
+        if not (names := HolidayFactor(own, own.region, scale, *span).between(*span)):
+            return []
+        return [
+            f"The forecast allows for {listing(names)}, as the model follows the public holidays of {own.region}. "
+            f"If others apply, fit it with {option('holidays')}."
+        ]
 
     def on_covariates(self, clock: Clock) -> list[str]:
         driven, scale = clock.driven(self.waits.covariates), self.waits.scale

@@ -6,7 +6,7 @@ VALUE_MODELS = ("etas",)  # that need one value on each event
 ENCODERS = ("rnn", "gru", "lstm", "mlp", "linear")  # of the paper's models; the first is its own
 # What `without=` can leave out of the default model: factors of its clock, blocks of its history, and two safeguards.
 PARTS = (
-    *("rhythm", "cycles", "level", "outages", "shares"),
+    *("rhythm", "holidays", "cycles", "level", "outages", "shares"),
     *("own_rate", "drift", "last_gaps", "mean_gaps", "fading_counts", "age", "marks", "phases"),
     *("wary", "hedge"),
 )

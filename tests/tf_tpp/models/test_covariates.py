@@ -168,6 +168,50 @@ def test_a_holiday_takes_the_weekends_shape_also_in_the_future():
     np.testing.assert_allclose(ratios, [2 / 32, 8 / 6], 0.4)
 
 
+def commuters(days_off, days=200):
+    """Half as many trips at weekends, and on the `days_off` of 2024."""
+    rng, hours = np.random.default_rng(0), np.arange(24 * days)
+    resting = (hours // 24 % 7 >= 5) | np.isin(
+        hours // 24, [(pd.Timestamp(f"2024-{d}") - START).days for d in days_off]
+    )
+    rates = np.where(resting, 1 + 3 * (abs(hours % 24 - 14) < 3), 2 + 30 * (hours % 24 == 8))
+    return Events(dates(hours_of_events(rng, rates * rng.lognormal(0, 0.1, days).repeat(24))), end=dates(24 * days))
+
+
+AMERICAN = ["01-01", "01-15", "02-19", "05-27", "06-19", "07-04"]
+
+
+def test_holidays_are_found_and_forecast_without_being_named():
+    events = commuters(AMERICAN)
+    model = PointProcess(steps=300).fit(events)
+    assert model.summary()["days_off"] == "match the public holidays of US"
+    later = commuters(AMERICAN, 245)  # until Labor Day
+    forecast = model.forecast(later, "2D", every="1D")
+    assert forecast.counts("period").median_count.tolist() == pytest.approx([39, 78], rel=0.25)
+    assert "Labor Day" in forecast.notes[-1]
+    assert not model.forecast(events, "7D").notes
+
+
+@pytest.mark.parametrize(
+    ("days_off", "days", "country"),
+    [
+        (["01-01", "01-08", "02-12", "02-23", "03-20", "04-29", "05-03", "05-06", "07-15"], 200, "JP"),
+        (["01-01", "03-29", "04-01", "05-01", "05-09", "05-20"], 200, "DE"),
+        (["01-01", "03-29", "04-01", "05-01"], 125, None),  # many countries have these, and later differ
+        (["01-10", "02-06", "03-14", "04-17", "06-04"], 200, None),
+        ([f"04-{day:02}" for day in range(8, 13)], 200, None),  # a week's closure, at the end of Ramadan
+        ([], 200, None),
+    ],
+)
+def test_a_country_is_taken_only_if_the_days_off_tell_which(days_off, days, country):
+    found = clock_of(commuters(days_off, days)).holidays
+    assert (found and found.region) == country
+
+
+def test_holidays_can_be_left_out():
+    assert not find_factors(Clock(), waits_of(commuters(AMERICAN)), FitOptions(without="holidays")).holidays
+
+
 def test_covariates_that_act_only_together():
     rng, hours = np.random.default_rng(0), np.arange(24 * 70)
     wet, cold = wander(rng, len(hours), 0.8), wander(rng, len(hours), 0.9)

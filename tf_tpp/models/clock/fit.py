@@ -9,6 +9,7 @@ from tf_tpp.data.holes import longest_quiet
 from tf_tpp.data.limits import MAX_PLACE_HOURS
 from tf_tpp.data.timescale import DAY
 from tf_tpp.models.clock import Clock, Doubt, Outages
+from tf_tpp.models.clock.country import find_country
 from tf_tpp.models.clock.cycles_fit import find_cycle
 from tf_tpp.models.clock.drivers_fit import find_drivers
 from tf_tpp.models.clock.level_fit import find_level
@@ -58,13 +59,16 @@ def find_places(waits: InterEventTimes, options: FitOptions) -> Clock:
 def find_factors(
     clock: Clock, waits: InterEventTimes, options: FitOptions, places: InterEventTimes | None = None
 ) -> Clock:
-    """The clock with its rhythm, its covariates' effects and, for one stream, its cycles and level.
+    """The clock with its rhythm, its covariates' effects and, for one stream, its holidays, cycles and level.
 
     Without the `calendar`, dates get no cycle. `places` are the sequences of which the waits are the pool.
     """
     calendar, without = options.calendar, options.without
     if calendar and without != "rhythm":
         clock = _with_rhythm(clock, waits)
+    if clock.rhythm.weekly and len(waits.offsets) == 2 and not waits.covariates.holidays and without != "holidays":
+        country = find_country(clock.record(waits), waits.scale)
+        waits = replace(waits, covariates=replace(waits.covariates, holidays=country))
     if waits.covariates:
         clock = find_drivers(clock, waits, places)
         if calendar and without != "rhythm" and (timeline := clock.record(waits).timeline).undriven:

@@ -100,6 +100,11 @@ class HolidayFactor(Factor):
         seen = np.isin(self.days.names[place], self.holidays.names)
         return (self.days.off[place] > 0) * np.where(seen, SEEN_DOUBT, NEW_DOUBT)
 
+    def between(self, first: float, last: float) -> list[str]:
+        """The names of the holidays on working days from one time until before another."""
+        begin, end = self._places(np.array([first, max(first, last - 1)]))[0]
+        return [name for name in dict.fromkeys(self.days.names[begin : end + 1]) if name]
+
     def knots(self, first: float, last: float) -> np.ndarray:
         hours = np.unique(24 * (np.flatnonzero(self.special)[:, None] + self.days.first) + np.arange(25))
         dates = pd.DatetimeIndex(hours.astype("M8[h]"))

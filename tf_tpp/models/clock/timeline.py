@@ -31,7 +31,7 @@ class Timeline:
     The knots are the factors' and the changes of the wall clock, from `first` to a little after `last`. Beyond them
     only the rhythm goes on. Without a `scale`, times are read on the wall clock as they are.
 
-    If the user has `given` some of the factors, as covariates or holidays, `undriven` is the timeline without those.
+    If there are `given` factors, which are covariates and holidays, `undriven` is the timeline without those.
     """
 
     def __init__(
