@@ -23,7 +23,7 @@ from tf_tpp.models.vocabulary import Vocabulary
 from tf_tpp.reading.reader import attach_covariates
 from tf_tpp.results import Paths
 
-PILOT, GROUP = 1024, 16384  # paths that advance together
+PILOT, GROUP = 1024, 65536  # paths that advance together; each round costs a few ms, however few are left
 
 
 @dataclass(frozen=True)
