@@ -213,7 +213,8 @@ class PointProcess:
         """
         events, rng = as_events(events), self._rng(seed)
         length = to_duration(horizon, events.unit, "horizon")
-        return simulation.Futures.of(self._distribution, self._vocabulary, events, length, now, paths, rng).draw(rng)
+        futures = simulation.Futures.of(self._distribution, self._vocabulary, events, length, now, paths, rng, length)
+        return futures.draw(rng)
 
     def forecast(
         self,

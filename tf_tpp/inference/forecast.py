@@ -172,6 +172,5 @@ def forecast(
     sequences = max(len(events.sequence_names), 1)
     check_forecast_size(length / (period or length), sequences, len(vocabulary.mark_names))
     paths = default_paths(sequences) if paths is None else paths
-    return Forecast(
-        events, Futures.of(distribution, vocabulary, events, length, now, paths, rng), period, selection, rng
-    )
+    futures = Futures.of(distribution, vocabulary, events, length, now, paths, rng, doubted=length)
+    return Forecast(events, futures, period, selection, rng)

@@ -36,7 +36,7 @@ def predict(
     else:
         paths, ample = default_paths(len(events.sequence_names)), MAX_AHEAD * distribution.model.unit
         last_mark = _code(str(until), names, bool(distribution.model.ending))
-        futures = Futures.of(distribution, vocabulary, events, ample, now, paths, rng)
+        futures = Futures.of(distribution, vocabulary, events, ample, now, paths, rng, doubted=0)
         origin, (waits, reached) = futures.origin, _remaining(futures, last_mark, rng)
         lost = int(np.sum(reached == 0))
         notes = [f"{lost:,} of the {len(reached):,} sequences reach {until!r} in no simulated path."] * bool(lost)

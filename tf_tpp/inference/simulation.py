@@ -48,13 +48,14 @@ class Futures:
         now: Any,
         paths: int,
         rng: np.random.Generator,
-        doubting: bool = True,
+        doubted: float | None,
     ) -> Futures:
+        """The paths differ by the clock's `Doubt` of the time `doubted` ahead, unless that is None."""
         require_count("The number of paths", paths, 1, MAX_PATHS // max(len(events.sequence_names), 1))
         origin, clock = ForecastOrigin.of(distribution.model, vocabulary, events, now), distribution.model.clock
         covariates = replace(origin.waits.covariates, pooled=bool(clock.shares))
         timeline = clock.timeline(origin.waits.scale, origin.now.min(), origin.now.max() + horizon, covariates)
-        clock = clock if doubting else replace(clock, doubt=None)
+        clock = replace(clock, doubt=clock.doubt.over(doubted) if clock.doubt and doubted is not None else None)
         clocks = FutureClocks(clock, origin.clocks, timeline, origin.now, horizon, paths, rng, clock.driven(covariates))
         names = vocabulary.mark_names, vocabulary.value_names
         return cls(distribution, replace(origin, horizon=horizon), clocks, horizon, paths, *names)
@@ -138,7 +139,7 @@ def new_events(
     unbegun.ends[:] = start + ample
     attach_covariates(unbegun, covariates, None, None, Spelling(timezone=vocabulary.timezone))
     unbegun.ends[:], unbegun.covariates = np.nan, replace(unbegun.covariates, optional=covariates is None)
-    futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubting=False)
+    futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubted=None)
     fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng)
     if fields.size < n:
         raise InputError(

@@ -70,6 +70,19 @@ def test_the_chance_of_an_end_is_part_of_the_likelihood():
     assert model.predict([0.0]).chance_of_more[0] == pytest.approx(mass, abs=0.002)
 
 
+def test_the_total_holds_as_far_ahead_as_the_record_is_long():
+    """Pareto/NBD customers: each has a rate and a lifetime of its own."""
+    rng, count = np.random.default_rng(10), 6000
+    joined, lives = rng.uniform(0, 90, count), np.minimum(rng.exponential(1 / rng.gamma(0.6, 1 / 80, count)), 540)
+    owners = np.repeat(np.arange(count), rng.poisson(lives * rng.gamma(0.55, 1 / 75, count)))
+    days = np.append(joined, joined[owners] + rng.uniform(0, lives[owners]))
+    events = Events(days[days < 270], sequences=np.append(np.arange(count), owners)[days < 270])
+    model = PointProcess().fit(events)
+    far, near = (model.forecast(events, ahead).counts().iloc[0] for ahead in (270, 30))
+    assert far.low_count < np.sum((days > 270) & (days < 540)) < far.high_count
+    assert near.high_count / near.low_count < 1.35
+
+
 def test_sequences_with_clocks_of_their_own_stop_in_forecasts_but_not_in_scores():
     gaps = np.random.default_rng(3).exponential(size=(400, 6))
     events = Events(list(gaps.cumsum(axis=1) - gaps[:, :1]))

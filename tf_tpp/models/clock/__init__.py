@@ -45,10 +45,17 @@ class Outages(Part):
 
 @dataclass(frozen=True)
 class Doubt(Part):
-    """The fit's uncertainty, as the `variance` of a speed around 1 that holds for the whole of a forecast's path."""
+    """The fit's uncertainty, as the `variance` of a speed around 1 that holds for the whole of a forecast's path.
+
+    Far ahead it is no less than a standard deviation of `drift` times the horizon.
+    """
 
     name = "doubt"
     variance: float
+    drift: float = 0.0
+
+    def over(self, horizon: float) -> Self:
+        return replace(self, variance=max(self.variance, self.within((self.drift * horizon) ** 2).variance))
 
     @classmethod
     def within(cls, variance: float) -> Self:
