@@ -114,6 +114,13 @@ def test_a_lasting_change_of_the_week_is_followed(opens):
     assert means.tolist() == pytest.approx([48] * 5 + [48 * opens] * 2, rel=0.2, abs=1)
 
 
+def test_three_wet_tuesdays_in_a_wet_season_are_no_change_of_the_week():
+    wet = np.random.default_rng(3).random(154) < 0.25
+    wet[[127, 134, 141, 148]], wet[-3:] = [False, True, True, True], False
+    times = dates(lambda t: 200 * np.where(wet[t.astype(int)], 0.4, 1) * (1 - np.cos(2 * np.pi * t)), 154, 400)
+    assert daily(*fitted(times, end=MONDAY + 154 * DAY)).median_count[1] == pytest.approx(200, rel=0.15)
+
+
 def test_two_weeks_show_a_shop_that_is_mostly_closed():
     times = dates(lambda t: 300.0 * ((t % 7 < 5) & (np.abs(t % 1 * 24 - 13) < 4)), 14, 300)
     model, events = fitted(times, end=MONDAY + 14 * DAY)

@@ -17,8 +17,9 @@ import numpy as np
 from scipy import special
 
 SLOW, TREND, MEDIUM, SHOCK, WEEKDAY = range(5)
-# Odd steps in a row, or odd weeks on one weekday, that show a lasting change. Holidays seldom last so long.
-LASTING_STEPS, LASTING_WEEKS = 7, 3
+# Odd steps in a row, or odd weeks on one weekday, that show a lasting change. Holidays seldom last so long. In a season
+# of many odd days it takes more weeks, as a few fall on the same weekday by chance.
+LASTING_STEPS, LASTING_WEEKS = 7, (3, 6)
 ODD = 2.5  # usual standard deviations
 DRIVEN = 1.5  # a larger effect on a step's log rate is no less sure
 UNREST_KEPT, MAX_UNREST = 0.99, 3.0
@@ -60,7 +61,7 @@ class Posterior(NamedTuple):
 
 class LevelFilter:
     def __init__(self, dynamics: Dynamics, weekdays: bool) -> None:
-        unset = dict.fromkeys(("unrest_learned", "weekday_doubt"), np.zeros(len(dynamics["slow"])))
+        unset = dict.fromkeys(("unrest_learned", "weekday_doubt", "lasting_evidence"), np.zeros(len(dynamics["slow"])))
         self.own = own = unset | {name: np.asarray(values, float) for name, values in dynamics.items()}
         self.weekdays, count, size = weekdays, len(own["slow"]), WEEKDAY + 7 * weekdays
         self.loadings = np.c_[np.tile([1.0, 0, 1, 1], (7, 1)), np.eye(7)][:, :size]  # by weekday
@@ -173,7 +174,7 @@ class LevelFilter:
             mean, covariance, *chances, unrest = belief
             unrest, (now, usual) = self._next_unrest(unrest, seen), self._next_chances(chances, seen.chance)
             self._update(mean, covariance, seen)
-            self._follow_changes(mean, covariance, seen, steps, rows, streaks)
+            self._follow_changes(belief, seen, steps, rows, streaks)
             belief = Belief(
                 (self.transition @ mean[..., None])[..., 0],
                 self.transition @ covariance @ transposed + self._noise_at(unrest),
@@ -183,15 +184,11 @@ class LevelFilter:
             )
 
     def _follow_changes(
-        self,
-        mean: np.ndarray,
-        covariance: np.ndarray,
-        seen: Posterior,
-        steps: Steps,
-        rows: np.ndarray,
-        streaks: np.ndarray,
+        self, belief: Belief, seen: Posterior, steps: Steps, rows: np.ndarray, streaks: np.ndarray
     ) -> None:
         """Once a departure has lasted, it moves from the fading states to `slow` or to its weekday."""
+        mean, covariance = belief.mean, belief.covariance
+        weeks = np.clip(self.own["lasting_evidence"] / -np.log(1 - belief.usual[..., 0]), *LASTING_WEEKS)
         departure = mean[..., MEDIUM] + mean[..., SHOCK]
         sign = np.sign(departure) * (departure**2 > ODD**2 * (seen.shock_variance[..., 0] + self._medium_variance))
         each, weekday = np.arange(len(rows)), steps.weekday[rows]
@@ -199,7 +196,7 @@ class LevelFilter:
         streaks[:, 7] = streaks[:, 7] * (silent | (streaks[:, 7] * sign > 0)) + sign
         streaks[each, weekday] = own = streaks[each, weekday] * (streaks[each, weekday] * sign > 0) + sign
         whole = np.abs(streaks[:, 7]) >= LASTING_STEPS
-        if (changed := whole | (np.abs(own) >= LASTING_WEEKS) & self.weekdays).any():
+        if (changed := whole | (np.abs(own) >= weeks) & self.weekdays).any():
             run, candidate = changed.nonzero()
             state, moved = np.where(whole[changed], SLOW, WEEKDAY + weekday[run]), departure[changed]
             mean[run, candidate, state] += moved

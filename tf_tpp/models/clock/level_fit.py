@@ -36,9 +36,12 @@ RANGES = {
 }
 # With covariates: the error of their effect on a step, as a share of it, where they raise the rate and where not.
 DRIVEN = {"raised": (0.05, 1.5, 0.0), "lowered": (0.05, 1.5, 0.0)}
-# Where steps are days, these are set: one record says too little of them. They are how fast the unrest follows the
-# surprises, and how far the rhythm's weekdays may be off, as a share of a day's noise.
-DAILY = {"unrest_learned": 0.05, "weekday_doubt": 0.5}
+# Where steps are days, these are set, as one record says too little of them.
+DAILY = {
+    "unrest_learned": 0.05,  # how fast the unrest follows the surprises
+    "weekday_doubt": 0.5,  # how far the rhythm's weekdays may be off, as a share of a day's noise
+    "lasting_evidence": 7.0,  # nats against chance, that odd weeks in a row must give to change a weekday
+}
 ROUNDS, PROBE, DRAWN, KEPT = 5, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
 MIN_STEPS, STEPS = 10, 300
