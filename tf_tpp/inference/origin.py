@@ -110,7 +110,7 @@ class ForecastOrigin:
         if not (names := HolidayFactor(own, own.region, scale, *span).between(*span)):
             return []
         return [
-            f"The forecast allows for {listing(names)}, as the model follows the public holidays of {own.region}. "
+            f"The forecast allows for {', '.join(names)}: the model follows the public holidays of {own.region}. "
             f"If others apply, fit it with {option('holidays')}."
         ]
 

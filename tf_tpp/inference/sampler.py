@@ -16,19 +16,19 @@ TOLERANCE = 1e-4  # relative, about that of the inversion itself
 
 
 def first_draws(
-    distribution: Distribution, origin: ForecastOrigin, until: np.ndarray, rng: np.random.Generator
+    distribution: Distribution, origin: ForecastOrigin, until: np.ndarray, rng: np.random.Generator, even: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each path's first random number, and whether it may give an event by `until`, both (sequences, paths).
 
-    A sequence's paths all start alike. So their numbers are spread evenly, which makes its chance of any event nearly
-    exact, and a short bisection spares most of those in which nothing happens. An endless wait gives no event even by
-    an endless `until`.
+    A sequence's paths all start alike. So `even` numbers make its chance of any event nearly exact, and a short
+    bisection spares most of the paths in which nothing happens. An endless wait gives no event by an endless `until`.
     """
     longest, enough = until.max(axis=1), np.ones(len(until))
     for step in 0.5 ** np.arange(1, BISECTIONS + 1):
         enough -= step * (distribution.draw_waits(origin.histories, origin.spent, -np.log1p(step - enough)) >= longest)
-    strata = rng.permuted(np.broadcast_to(np.arange(until.shape[1]), until.shape), axis=1)
-    levels = (strata + rng.random(until.shape)) / until.shape[1]
+    levels, paths = rng.random(until.shape), until.shape[1]
+    if even:
+        levels = (levels + rng.permuted(np.broadcast_to(np.arange(paths), until.shape), axis=1)) / paths
     return -np.log1p(-levels), levels <= enough[:, None]
 
 

@@ -77,17 +77,20 @@ class Futures:
         lengths: np.ndarray,
         rng: np.random.Generator,
         last_mark: int = NO_EVENT,
+        independent: bool = False,
     ) -> Columns:
         """Continue each path p up to the busy time `until[p]`, for `lengths[p]` events, or until the `last_mark`.
 
-        Returns the `path`, working `time` and other fields of each event, sorted by path and then time.
+        Returns the `path`, working `time` and other fields of each event, sorted by path and then time. Unless they
+        must be `independent`, a sequence's paths spread their first waits evenly.
         """
 
         def wall_clock(paths: np.ndarray, busy: np.ndarray) -> np.ndarray:
             return self.origin.waits.scale.clock(self.clocks.times(paths, busy))
 
         found, total, done, sequences = [], 0, 0, self.clocks.sequences
-        targets, eventful = map(np.ravel, first_draws(distribution, self.origin, until.reshape(-1, self.paths), rng))
+        firsts = first_draws(distribution, self.origin, until.reshape(-1, self.paths), rng, even=not independent)
+        targets, eventful = map(np.ravel, firsts)
         eventful[0] = True  # so that there are fields to return
         # A small random group goes first, so that a request far past the limit is refused early. The others are
         # grouped by pace, as a group takes as many rounds as its longest path.
@@ -140,7 +143,7 @@ def new_events(
     attach_covariates(unbegun, covariates, None, None, Spelling(timezone=vocabulary.timezone))
     unbegun.ends[:], unbegun.covariates = np.nan, replace(unbegun.covariates, optional=covariates is None)
     futures = Futures.of(distribution, vocabulary, unbegun, ample, None, sequences, rng, doubted=None)
-    fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng)
+    fields = futures.run(distribution.always_ending, np.full(sequences, np.inf), lengths, rng, independent=True)
     if fields.size < n:
         raise InputError(
             f"The simulation ended after {fields.size:,} of {n:,} events, as this model expects no more after them. "

@@ -11,7 +11,7 @@ from tf_tpp.models.inter_event_times import InterEventTimes
 from tf_tpp.models.training import Trainer
 
 STRETCHES = 8
-# How sequences age beyond the record cannot be learned. Over as long again, totals of six logs were off by this much.
+# How sequences age beyond the record cannot be learned. Over as long again, totals were off by about this much.
 DRIFT = 0.17
 
 
