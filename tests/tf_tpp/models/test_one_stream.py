@@ -121,6 +121,22 @@ def test_three_wet_tuesdays_in_a_wet_season_are_no_change_of_the_week():
     assert daily(*fitted(times, end=MONDAY + 154 * DAY)).median_count[1] == pytest.approx(200, rel=0.15)
 
 
+def test_a_stormy_week_among_many_storms_is_no_new_level():
+    """Storms last three days, and overlap."""
+    stormy = np.convolve(np.random.default_rng(4).random(154) < 0.1, np.ones(3), "same") > 0
+    stormy[-8:] = [False] + [True] * 7
+    times = dates(lambda t: 60 * np.where(stormy[t.astype(int)], 4, 1) * (1 - np.cos(2 * np.pi * t)), 154, 480)
+    model = fitted(times, end=MONDAY + 140 * DAY)[0]
+    assert daily(model, Events(times, end=MONDAY + 154 * DAY)).median_count[6] < 150  # calm days have 60, storms 240
+
+
+def test_a_sudden_fall_is_followed_within_ten_days():
+    shocks = np.random.default_rng(0).lognormal(0, 0.15, 135)
+    times = dates(lambda t: np.where(t < 120, 100, 40) * shocks[t.astype(int)] * (1 - np.cos(2 * np.pi * t)), 135, 400)
+    model = fitted(times, end=MONDAY + 110 * DAY)[0]
+    assert daily(model, Events(times, end=MONDAY + 130 * DAY)).median_count[3] == pytest.approx(40, rel=0.25)
+
+
 def test_two_weeks_show_a_shop_that_is_mostly_closed():
     times = dates(lambda t: 300.0 * ((t % 7 < 5) & (np.abs(t % 1 * 24 - 13) < 4)), 14, 300)
     model, events = fitted(times, end=MONDAY + 14 * DAY)

@@ -17,9 +17,8 @@ import numpy as np
 from scipy import special
 
 SLOW, TREND, MEDIUM, SHOCK, WEEKDAY = range(5)
-# Odd steps in a row, or odd weeks on one weekday, that show a lasting change. Holidays seldom last so long. In a season
-# of many odd days it takes more weeks, as a few fall on the same weekday by chance.
-LASTING_STEPS, LASTING_WEEKS = 7, (3, 6)
+# Odd steps in a row, or odd weeks on one weekday, that show a lasting change. Holidays seldom last so long.
+LASTING_STEPS, LASTING_WEEKS = 7, 3
 ODD = 2.5  # usual standard deviations
 DRIVEN = 1.5  # a larger effect on a step's log rate is no less sure
 UNREST_KEPT, MAX_UNREST = 0.99, 3.0
@@ -163,7 +162,8 @@ class LevelFilter:
         """Step by step, of the runs that last so long: which they are, the steps' rows, the belief (which is then
         changed in place), and what the count said."""
         runs, lengths = np.arange(len(belief.mean)), np.diff(steps.offsets)
-        streaks = np.zeros((len(runs), 8, len(self.noise)))  # signed; by weekday, and last over all days
+        # Signed, by weekday and then over all days; last, the length that the latter must reach.
+        streaks = np.zeros((len(runs), 9, len(self.noise)))
         transposed = self.transition.swapaxes(1, 2).copy()
         for step in range(lengths.max()):
             if not (going := lengths[runs] > step).all():
@@ -188,15 +188,17 @@ class LevelFilter:
     ) -> None:
         """Once a departure has lasted, it moves from the fading states to `slow` or to its weekday."""
         mean, covariance = belief.mean, belief.covariance
-        weeks = np.clip(self.own["lasting_evidence"] / -np.log(1 - belief.usual[..., 0]), *LASTING_WEEKS)
         departure = mean[..., MEDIUM] + mean[..., SHOCK]
         sign = np.sign(departure) * (departure**2 > ODD**2 * (seen.shock_variance[..., 0] + self._medium_variance))
         each, weekday = np.arange(len(rows)), steps.weekday[rows]
         silent = (steps.size[rows] < 0.05)[:, None] & (sign == 0)  # a day that is always closed breaks no streak
         streaks[:, 7] = streaks[:, 7] * (silent | (streaks[:, 7] * sign > 0)) + sign
         streaks[each, weekday] = own = streaks[each, weekday] * (streaks[each, weekday] * sign > 0) + sign
-        whole = np.abs(streaks[:, 7]) >= LASTING_STEPS
-        if (changed := whole | (np.abs(own) >= weeks) & self.weekdays).any():
+        # In a season of many odd steps some come in a row by chance, so a streak must be up to twice as long.
+        patience = np.clip(self.own["lasting_evidence"] / -np.log(1 - belief.usual[..., 0]) / LASTING_WEEKS, 1, 2)
+        streaks[:, 8] = np.where(np.abs(streaks[:, 7]) > 1, streaks[:, 8], LASTING_STEPS * patience)  # as it began
+        whole, weekly = np.abs(streaks[:, 7]) >= streaks[:, 8], np.abs(own) >= LASTING_WEEKS * patience
+        if (changed := whole | weekly & self.weekdays).any():
             run, candidate = changed.nonzero()
             state, moved = np.where(whole[changed], SLOW, WEEKDAY + weekday[run]), departure[changed]
             mean[run, candidate, state] += moved

@@ -40,7 +40,7 @@ DRIVEN = {"raised": (0.05, 1.5, 0.0), "lowered": (0.05, 1.5, 0.0)}
 DAILY = {
     "unrest_learned": 0.05,  # how fast the unrest follows the surprises
     "weekday_doubt": 0.5,  # how far the rhythm's weekdays may be off, as a share of a day's noise
-    "lasting_evidence": 7.0,  # nats against chance, that odd weeks in a row must give to change a weekday
+    "lasting_evidence": 7.0,  # nats against chance, that a streak of odd weeks must give to count as a change
 }
 ROUNDS, PROBE, DRAWN, KEPT = 5, 0.25, 64, 16
 SEARCHED_STEPS = 400  # the latest
