@@ -49,7 +49,7 @@ def holiday_table(holidays: Holidays, rhythm: Rhythm) -> pd.DataFrame:
     """The `ratio` of a day's events to those of an ordinary one, for a Wednesday."""
     days = [(name, 1.0, name, "") for name in holidays.names] + [("a holiday in general", 1, "", "")]
     days += [(kind, BRIDGE * (kind == KINDS[1]), "", kind) for kind in KINDS]
-    speeds = np.reshape(rhythm.speeds, (7, 24, -1))[WEDNESDAY].mean(axis=1) if rhythm else np.ones(24)
+    speeds = rhythm.hour_speeds[WEDNESDAY]
     coefficients, shape, ratios = _draws(holidays.coefficients, holidays.covariance), holidays.shape[WEDNESDAY], []
     for _, off, name, kind in days:
         kinds = np.tile(np.array(KINDS) == kind, (24, 1))

@@ -44,7 +44,7 @@ def _like_weekends(record: Record) -> tuple[np.ndarray, np.ndarray]:
     edges = grid.start(np.arange(days[0] * 24, (last + 1) * 24 + 1), 24)
     counts, watched = (part.reshape(-1, 24) for part in record.between(edges))
     used = (days % 7 < 5) & (watched.sum(axis=1) > grid.spans(days) / 2)
-    speeds = np.reshape(record.timeline.rhythm.speeds, (7, 24, -1)).mean(axis=2)
+    speeds = record.timeline.rhythm.hour_speeds
     days, counts, usual = days[used], counts[used], speeds[days[used] % 7]
     level = ndimage.median_filter((counts.sum(axis=1) + 0.5) / usual.sum(axis=1), AROUND, mode="mirror")
     way = np.sqrt(speeds[5:].mean(axis=0)) - np.sqrt(usual)

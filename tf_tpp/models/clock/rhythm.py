@@ -58,6 +58,11 @@ class Rhythm(Part):
         """(7,) the mean speed on each weekday."""
         return self._speeds.reshape(7, -1).mean(axis=1) if self else np.ones(7)
 
+    @property
+    def hour_speeds(self) -> np.ndarray:
+        """(7, 24) the mean speed in each hour of each weekday."""
+        return self._speeds.reshape(7, 24, -1).mean(axis=2) if self else np.ones((7, 24))
+
     def speed(self, clock: np.ndarray) -> np.ndarray:
         return self._speeds[_slot(clock - self.shift)] if self else np.ones(len(clock))
 

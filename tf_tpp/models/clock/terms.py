@@ -116,7 +116,7 @@ def holiday_term(region: str, rhythm: Rhythm, scale: Timescale, times: np.ndarra
     first, last = (np.array(span) // DAY - days.first).astype(int)
     found, counts = np.unique(days.names[max(first, 0) : last + 1].astype(str), return_counts=True)
     names = [str(name) for name in found[np.argsort(-counts, kind="stable")] if name][:MAX_HOLIDAYS]
-    speeds = np.reshape(rhythm.speeds, (7, 24, -1)).mean(axis=2) + 0.02 if rhythm else np.ones((7, 24))
+    speeds = rhythm.hour_speeds + 0.02
     holidays = Holidays(region, names, np.log(speeds[days.weekend].mean(axis=0) / speeds).round(4).tolist())
     factor = HolidayFactor(holidays, region, scale, *span)
     design = np.mean([factor.columns(own).T for own in times], axis=0)
